@@ -1,0 +1,42 @@
+# One non-recursive build. Each folder lists its own files in a local.mk.
+
+AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir)/src \
+	$(JSON_C_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(CHECK_CFLAGS)
+AM_CFLAGS = -std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wformat=2 \
+	-Wmissing-prototypes -Wstrict-prototypes -Wvla
+
+bin_PROGRAMS =
+sbin_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+dist_man_MANS =
+man_MANS =
+TESTS =
+EXTRA_DIST =
+CLEANFILES =
+
+include src/base/local.mk
+include src/calendar/local.mk
+include src/engine/local.mk
+include src/protocol/local.mk
+include src/store/local.mk
+include src/daemon/local.mk
+include src/libtq/local.mk
+include src/tqctl/local.mk
+include systemd/local.mk
+include proto/local.mk
+include tests/support/local.mk
+include tests/base/local.mk
+include tests/calendar/local.mk
+include tests/engine/local.mk
+include tests/simulation/local.mk
+include tests/socket/local.mk
+include tests/store/local.mk
+include tests/libtq/local.mk
+include tests/tqctl/local.mk
+include tests/fuzz/local.mk
+include tests/bench/local.mk
+include tests/guest/local.mk

@@ -3,7 +3,7 @@
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir)/src \
 	$(JSON_C_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wformat=2 \
-	-Wmissing-prototypes -Wstrict-prototypes -Wvla
+	-Wmissing-prototypes -Wstrict-prototypes -Wvla $(WERROR)
 
 bin_PROGRAMS =
 sbin_PROGRAMS =
@@ -15,7 +15,8 @@ check_LTLIBRARIES =
 dist_man_MANS =
 man_MANS =
 TESTS =
-EXTRA_DIST =
+EXTRA_DIST = .ci/run .clang-format .clang-tidy .flake8 CHANGELOG.md LICENSE \
+	debian dev tests/dev
 CLEANFILES =
 
 include src/base/local.mk

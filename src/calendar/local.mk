@@ -1,0 +1,12 @@
+noinst_LTLIBRARIES += libcalendar.la
+libcalendar_la_SOURCES = \
+	src/calendar/civil.c src/calendar/civil.h \
+	src/calendar/cron.c src/calendar/cron_parse.c src/calendar/cron.h \
+	src/calendar/decimal.c src/calendar/decimal.h \
+	src/calendar/duration.c src/calendar/duration.h \
+	src/calendar/instant.c src/calendar/instant.h \
+	src/calendar/offsets.c src/calendar/offsets.h \
+	src/calendar/text.c src/calendar/text.h \
+	src/calendar/tz_rule.c src/calendar/tz_rule.h \
+	src/calendar/tzif.c src/calendar/tzif.h \
+	src/calendar/zone.c src/calendar/zone.h

@@ -11,6 +11,9 @@
 #include "base/problem.h"
 #include "base/span.h"
 
+/* No offset is this large, in either direction. */
+#define ZONE_OFFSET_LIMIT (26 * HOUR)
+
 typedef struct Zone Zone;
 typedef struct Zones Zones;
 

@@ -1,0 +1,204 @@
+/* The search for occurrences: first among local times, by bit sets, then across a zone's periods.
+ */
+#include "calendar/cron.h"
+
+#include "calendar/instant.h"
+
+#define NO_BIT 64
+#define LAST_YEAR 2200 /* East of Greenwich, it begins before INSTANT_LIMIT. */
+
+static Micros earlier(Micros a, Micros b) {
+    return a < b ? a : b;
+}
+
+static Micros later(Micros a, Micros b) {
+    return a > b ? a : b;
+}
+
+static Micros second_after(Micros time) {
+    return (floor_divide(time, SECOND) + 1) * SECOND;
+}
+
+static bool has_bit(uint64_t set, int bit) {
+    return set >> bit & 1;
+}
+
+static int first_bit_from(uint64_t set, int bit) {
+    return set >> bit ? bit + __builtin_ctzll(set >> bit) : NO_BIT;
+}
+
+static int count_bits_below(uint64_t set, int bit) {
+    return __builtin_popcountll(set & ((UINT64_C(1) << bit) - 1));
+}
+
+/* The matching days among the seven from `first_day`, which falls on `weekday`. */
+static uint64_t days_of_week(const Cron *cron, int week, int first_day, int weekday) {
+    uint64_t weekdays = cron->weekdays >> 7 * week & 0x7f;
+    return ((weekdays | weekdays << 7) >> weekday & 0x7f) << first_day;
+}
+
+uint32_t cron_days_of_month(const Cron *cron, int length, int first_weekday) {
+    uint64_t by_date = cron->days | (uint64_t)has_bit(cron->days, CRON_LAST_DAY) << length;
+    uint64_t by_weekday =
+        days_of_week(cron, CRON_LAST_WEEK, length - 6, (first_weekday + length) % 7);
+    for (int week = 0; week < CRON_LAST_WEEK; week++)
+        by_weekday |= days_of_week(cron, week, 1 + 7 * week, first_weekday);
+    uint64_t existing = (UINT64_C(2) << length) - 2;
+    return (uint32_t)(existing & (cron->either_day ? by_date | by_weekday : by_date & by_weekday));
+}
+
+/* The first matching day that is not before `midnight`, as its own midnight, or NEVER. */
+static Micros first_day_from(const Cron *cron, Micros midnight) {
+    Civil date = civil_from_local(midnight);
+    for (; date.year <= LAST_YEAR; date.year++, date.month = 1) {
+        for (; date.month <= 12; date.month++, date.day = 1) {
+            if (!has_bit(cron->months, date.month))
+                continue;
+            int64_t first = civil_day_number(date.year, date.month, 1);
+            int length = civil_month_length(date.year, date.month);
+            int day =
+                first_bit_from(cron_days_of_month(cron, length, civil_weekday(first)), date.day);
+            if (day != NO_BIT)
+                return (first + day - 1) * DAY;
+        }
+    }
+    return NEVER;
+}
+
+static Civil clock_face(Micros time_of_day) {
+    int seconds = (int)(time_of_day / SECOND);
+    return (Civil){.hour = seconds / 3600, .minute = seconds / 60 % 60, .second = seconds % 60};
+}
+
+/* The first matching time of day that is not before the whole second `from`, or NEVER. */
+static Micros first_time_from(const Cron *cron, Micros from) {
+    Civil face = clock_face(from);
+    Micros first_second = first_bit_from(cron->seconds, 0) * SECOND;
+    if (has_bit(cron->hours, face.hour)) {
+        int second = first_bit_from(cron->seconds, face.second);
+        if (has_bit(cron->minutes, face.minute) && second != NO_BIT)
+            return face.hour * HOUR + face.minute * MINUTE + second * SECOND;
+        int minute = first_bit_from(cron->minutes, face.minute + 1);
+        if (minute != NO_BIT)
+            return face.hour * HOUR + minute * MINUTE + first_second;
+    }
+    int hour = first_bit_from(cron->hours, face.hour + 1);
+    return hour == NO_BIT ? NEVER
+                          : hour * HOUR + first_bit_from(cron->minutes, 0) * MINUTE + first_second;
+}
+
+/* How many matching times a matching day has had, up to and including `time_of_day`. */
+static int count_times_until(const Cron *cron, Micros time_of_day) {
+    Civil face = clock_face(time_of_day);
+    bool in_hour = has_bit(cron->hours, face.hour);
+    bool in_minute = in_hour && has_bit(cron->minutes, face.minute);
+    int minutes = count_bits_below(cron->hours, face.hour) * __builtin_popcountll(cron->minutes) +
+                  (in_hour ? count_bits_below(cron->minutes, face.minute) : 0);
+    return minutes * __builtin_popcountll(cron->seconds) +
+           (in_minute ? count_bits_below(cron->seconds, face.second + 1) : 0);
+}
+
+/* The first matching local time that is not before the whole second `from`, or NEVER. */
+static Micros first_local_from(const Cron *cron, Micros from) {
+    Micros today = civil_midnight(from);
+    Micros time = first_time_from(cron, from - today);
+    Micros day = first_day_from(cron, time == NEVER ? today + DAY : today);
+    if (day == NEVER)
+        return NEVER;
+    return day + (day == today ? time : first_time_from(cron, 0));
+}
+
+/* Tries each period in turn. A match that is found once serves all periods that lead up to it. */
+static Micros next_in_real_time(const Cron *cron, const Zone *zone, Micros after) {
+    Micros searched_from = NEVER;
+    Micros match = NEVER;
+    for (Micros from = second_after(after); from < INSTANT_LIMIT;) {
+        ZonePeriod period = zone_period_at(zone, from);
+        Micros local = from + period.offset;
+        if (local < searched_from || local > match) {
+            searched_from = local;
+            match = first_local_from(cron, local);
+        }
+        if (match != NEVER && match - period.offset < period.end)
+            return match - period.offset;
+        from = period.end;
+    }
+    return NEVER;
+}
+
+/* The latest local time that the clock has shown: in a second pass, the end of the first. */
+static Micros furthest_local(const Zone *zone, Micros utc) {
+    ZonePeriod period = zone_period_at(zone, utc);
+    Micros furthest = utc + period.offset;
+    while (period.start > utc - 2 * ZONE_OFFSET_LIMIT) {
+        period = zone_period_at(zone, period.start - 1);
+        furthest = later(furthest, period.end - 1 + period.offset);
+    }
+    return furthest;
+}
+
+static Micros next_once_only(const Cron *cron, const Zone *zone, Micros after) {
+    Micros match = first_local_from(cron, second_after(furthest_local(zone, after)));
+    return match == NEVER ? NEVER : zone_to_utc(zone, match);
+}
+
+Micros cron_next(const Cron *cron, const Zone *zone, Micros after) {
+    if (after >= INSTANT_LIMIT)
+        return NEVER;
+    after = later(after, INSTANT_FIRST - 1);
+    Micros next = cron->follows_real_time ? next_in_real_time(cron, zone, after)
+                                          : next_once_only(cron, zone, after);
+    return next < INSTANT_LIMIT ? next : NEVER;
+}
+
+bool cron_was_moved(const Cron *cron, const Zone *zone, Micros time) {
+    ZonePeriod period = zone_period_at(zone, time);
+    if (cron->follows_real_time || period.start != time || period.offset <= period.previous_offset)
+        return false;
+    Micros local = time + period.offset;
+    return first_local_from(cron, time + period.previous_offset) < local &&
+           first_local_from(cron, local) != local;
+}
+
+/*
+ * Counts the occurrences from the one at `first` to `limit`, at least as far as the cap. It takes
+ * a stretch at a time: the rest of a local day, as far as it has one offset.
+ */
+static unsigned count_occurrences(const Cron *cron, const Zone *zone, Micros first, Micros limit) {
+    unsigned count = 0;
+    for (Micros start = first; start <= limit && count < CRON_MISSED_LIMIT;) {
+        ZonePeriod period = zone_period_at(zone, start);
+        Micros midnight = civil_midnight(start + period.offset) - period.offset;
+        Micros end = earlier(limit, earlier(period.end, midnight + DAY) - 1);
+        if (start == period.start)
+            end = start; /* It may have been moved here, onto a day that doesn't match. */
+        count +=
+            1 + count_times_until(cron, end - midnight) - count_times_until(cron, start - midnight);
+        start = cron_next(cron, zone, end);
+    }
+    return count;
+}
+
+/* Bisects. `known` is always an occurrence, and the answer never lies beyond `limit`. */
+static Micros last_occurrence(const Cron *cron, const Zone *zone, Micros known, Micros limit) {
+    while (limit - known >= SECOND) {
+        Micros middle = known + (limit - known) / 2;
+        Micros next = cron_next(cron, zone, middle);
+        if (next <= limit)
+            known = next;
+        else
+            limit = middle;
+    }
+    return known;
+}
+
+Micros cron_latest(const Cron *cron, const Zone *zone, Micros first, Micros limit,
+                   unsigned *missed) {
+    limit = earlier(limit, INSTANT_LIMIT);
+    Micros second = cron_next(cron, zone, first);
+    unsigned count = count_occurrences(cron, zone, second, limit);
+    *missed = count < CRON_MISSED_LIMIT ? count : CRON_MISSED_LIMIT;
+    if (count <= 1)
+        return count ? second : first;
+    return last_occurrence(cron, zone, second, limit);
+}

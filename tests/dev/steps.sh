@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# Runs steps and counts their results. A step is a function, step_NAME. It counts as one result,
-# unless it reports finer ones with `tally`; if it fails, at least one failure is counted.
+# Runs steps and counts their results. The step NAME, or NAME-ARGUMENT, is the function step_NAME.
+# It counts as one result, unless it reports finer ones with `tally`; if it fails, at least one
+# failure is counted.
 
 logs=$PWD/build-logs
 
@@ -22,7 +23,7 @@ run_step() {
     set +e
     (
         set -e
-        "step_$step"
+        "step_${step%%-*}" "${step#*-}"
     ) </dev/null &>"$logs/$step.log"
     status=$?
     set -e
@@ -35,17 +36,17 @@ run_step() {
 
     if ((failed)); then
         tail -n 200 "$logs/$step.log"
-        printf 'FAIL %-9s %d of %d; see %s\n' "$step" "$failed" $((passed + failed)) \
+        printf 'FAIL %-13s %d of %d; see %s\n' "$step" "$failed" $((passed + failed)) \
             "${logs#"$PWD/"}/$step.log"
     else
-        printf 'ok   %-9s %5d in %d s\n' "$step" "$passed" $((SECONDS - start))
+        printf 'ok   %-13s %5d in %d s\n' "$step" "$passed" $((SECONDS - start))
     fi
 }
 
 run_steps() {
     local step passed failed
     for step; do
-        declare -F "step_$step" >/dev/null || {
+        declare -F "step_${step%%-*}" >/dev/null || {
             echo "There is no step \"$step\"; see ./dev --help" >&2
             exit 2
         }

@@ -41,3 +41,4 @@ include tests/tqctl/local.mk
 include tests/fuzz/local.mk
 include tests/bench/local.mk
 include tests/guest/local.mk
+include tests/install/local.mk

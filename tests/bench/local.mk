@@ -1,0 +1,35 @@
+# Built only on request: `make tqd-bench`, or `./dev bench`.
+EXTRA_PROGRAMS += tqd-bench
+CLEANFILES += tqd-bench
+EXTRA_DIST += docs/benchmarks.md
+
+tqd_bench_SOURCES = \
+	tests/bench/bench.c tests/bench/bench.h \
+	tests/bench/chart.c tests/bench/chart.h \
+	tests/bench/client.c tests/bench/client.h \
+	tests/bench/delivery.c \
+	tests/bench/driver.c tests/bench/driver.h \
+	tests/bench/fairness.c \
+	tests/bench/footprint.c \
+	tests/bench/form.c tests/bench/form.h \
+	tests/bench/in_process.c \
+	tests/bench/lateness.c \
+	tests/bench/library.c tests/bench/library.h \
+	tests/bench/link.c tests/bench/link.h \
+	tests/bench/main.c \
+	tests/bench/matrix.c \
+	tests/bench/probe.c tests/bench/probe.h \
+	tests/bench/process.c tests/bench/process.h \
+	tests/bench/rates.c \
+	tests/bench/report.c tests/bench/report.h \
+	tests/bench/restart.c \
+	tests/bench/results.c tests/bench/results.h \
+	tests/bench/server.c tests/bench/server.h \
+	tests/bench/text.c tests/bench/text.h \
+	tests/bench/tool.c tests/bench/tool.h \
+	tests/bench/workload.c tests/bench/workload.h \
+	tests/bench/sections.h
+tqd_bench_CPPFLAGS = $(AM_CPPFLAGS) -DBUILD_DIR='"$(abs_top_builddir)"'
+tqd_bench_LDFLAGS = -no-install -pthread
+tqd_bench_LDADD = libengine.la libcalendar.la libbase.la libtq.la \
+	$(JSON_C_LIBS) $(SQLITE_LIBS) -lev -lm

@@ -1,0 +1,115 @@
+#include "probe.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "bench.h"
+#include "results.h"
+
+#define NOBODY 65534
+#define PING_INTERVAL 0.00103 /* out of step with the timer */
+#define MAX_SAMPLES ((size_t)PATIENCE_SECONDS * 1000)
+
+typedef struct Samples {
+    size_t count;
+    double values[MAX_SAMPLES];
+} Samples;
+
+struct Probe {
+    pthread_t thread;
+    Link link;
+    _Atomic Micros end;
+    Micros latest_due;
+    Samples sent; /* when each ping left */
+    Samples round_trips;
+    Samples lateness;
+};
+
+static void add_sample(Samples *samples, double value) {
+    if (samples->count == MAX_SAMPLES)
+        fail("a neighbour's work took more than %d s", PATIENCE_SECONDS);
+    samples->values[samples->count++] = value;
+}
+
+static void note_event(Probe *probe, Span event, Micros now) {
+    Span rest;
+    uint64_t missed = span_after(event, "\"missed\":", &rest) ? leading_number(rest) : 0;
+    probe->latest_due = number_after(event, "\"due_us\":");
+    if (now < probe->latest_due)
+        fail("a timer fired early");
+    for (uint64_t i = 0; i <= missed; i++)
+        add_sample(&probe->lateness, (double)(now - probe->latest_due + i * MILLISECOND) / SECOND);
+}
+
+static void read_lines(Probe *probe) {
+    link_fill(&probe->link);
+    double now = seconds_now();
+    Micros wall = wall_now();
+    for (Span line; link_take_line(&probe->link, &line);) {
+        if (span_starts_with(line, SPAN(TQD_EVENT)))
+            note_event(probe, line, wall);
+        else if (span_starts_with(line, SPAN(TQD_OK)))
+            add_sample(&probe->round_trips, now - probe->sent.values[probe->round_trips.count]);
+        else
+            fail_on_line(line);
+    }
+}
+
+static void *probe_run(void *context) {
+    Probe *probe = context;
+    double next_ping = 0;
+    while (probe->end == NEVER || !probe->sent.count) {
+        double now = seconds_now();
+        if (now >= next_ping) {
+            add_sample(&probe->sent, now);
+            link_write(&probe->link, SPAN(TQD_PING));
+            next_ping = now + PING_INTERVAL;
+        }
+        if (link_await(&probe->link, next_ping - now))
+            read_lines(probe);
+    }
+    while (probe->round_trips.count < probe->sent.count || probe->latest_due < probe->end)
+        read_lines(probe);
+    return NULL;
+}
+
+/* The daemon knows a client by the effective uid with which it connected. */
+static Link connect_as_another_user(const char *socket) {
+    if (geteuid() != 0)
+        return link_open(socket);
+    must(seteuid(NOBODY), "become another user");
+    Link link = link_open(socket);
+    must(seteuid(0), "become root again");
+    return link;
+}
+
+Probe *probe_start(const Server *server) {
+    Probe *probe = allocate(1, sizeof *probe);
+    probe->end = NEVER;
+    probe->link = connect_as_another_user(server->socket);
+    link_send(&probe->link, "{\"op\":\"schedule\",\"every\":\"1ms\"}\n");
+    link_expect(&probe->link, TQD_OK);
+    if (pthread_create(&probe->thread, NULL, probe_run, probe))
+        fail("cannot start a thread");
+    return probe;
+}
+
+static void record_samples(Samples *samples, const char *what, const char *neighbour) {
+    sort_values(samples->values, samples->count);
+    Row *row = row_for(SECONDS, (Target){AT_MOST, 0.001}, "p99 %s beside %s%s", what, neighbour,
+                       geteuid() ? " (same uid)" : "");
+    record(row, SUBJECT, "tqd", quantile(samples->values, samples->count, 0.99));
+    record(row, ASIDE, "p50", quantile(samples->values, samples->count, 0.5));
+    record(row, ASIDE, "worst", quantile(samples->values, samples->count, 1));
+}
+
+void probe_finish(Probe *probe, const char *neighbour) {
+    probe->end = wall_now();
+    pthread_join(probe->thread, NULL);
+    record_samples(&probe->round_trips, "round trip", neighbour);
+    record_samples(&probe->lateness, "lateness", neighbour);
+    link_close(&probe->link);
+    free(probe);
+}

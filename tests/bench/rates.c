@@ -1,0 +1,142 @@
+/* Schedule, reschedule and cancel: each entrant of a race does the same work on a fresh server. */
+#include "bench.h"
+#include "client.h"
+#include "results.h"
+#include "sections.h"
+
+#define SMALL_BATCHES                                                                              \
+    { 64, 256 }
+
+typedef struct Entrant {
+    Role role;
+    const Form *form;
+    Pace pace;
+    size_t divisor; /* if set, only that part of the timers is timed; the rest are loaded first */
+    bool starts_empty; /* ... or not, where that takes minutes. An empty server is the faster. */
+} Entrant;
+
+typedef struct Race {
+    const char *label;
+    bool durable;
+    Target targets[CANCEL + 1]; /* an operation without one is left out */
+    Entrant entrants[5];
+} Race;
+
+static void run_entrant(const Race *race, const Entrant *entrant) {
+    Client client = client_start(
+        entrant->form, (Shape){.queues = race->durable, .durable = race->durable}, settings.timers);
+    size_t timed = timers_over(entrant->divisor ? entrant->divisor : 1);
+    client_load(&client, entrant->starts_empty ? 0 : settings.timers - timed);
+    for (Operation operation = SCHEDULE; operation <= CANCEL; operation++) {
+        if (race->targets[operation].goal == NO_TARGET)
+            continue;
+        double seconds = client_run(&client, operation, timed, entrant->pace);
+        Row *row = row_for(PER_SECOND, race->targets[operation], "%s, %s",
+                           operation_names[operation], race->label);
+        record(row, entrant->role, entrant->form->name, timed / seconds);
+    }
+    client_stop(&client);
+}
+
+static void run_race(const Race *race) {
+    size_t count = 0;
+    while (race->entrants[count].form)
+        count++;
+    for (size_t i = 0; i < count; i++) {
+        const Entrant *entrant = &race->entrants[turn(i, count)];
+        if (product_is_wanted(entrant->form->product))
+            run_entrant(race, entrant);
+    }
+}
+
+void measure_throughput(void) {
+    run_race(&(Race){
+        .label = "one a line",
+        .targets = {{TIMES_AT_LEAST, 2}, {TIMES_AT_LEAST, 2}, {TIMES_AT_LEAST, 2}},
+        .entrants = {{SUBJECT, &tqd_form, .pace = ONE_A_LINE},
+                     {BASELINE, &sorted_set_form, .pace = ONE_A_LINE},
+                     {ASIDE, &key_expiry_form, .pace = ONE_A_LINE},
+                     {ASIDE, &beanstalkd_form, .pace = ONE_A_LINE, .divisor = 20}},
+    });
+}
+
+void measure_batches(void) {
+    run_race(&(Race){
+        .label = "batches",
+        .targets = {{TIMES_AT_LEAST, 4}, {TIMES_AT_LEAST, 2}, {TIMES_AT_LEAST, 2}},
+        .entrants = {{SUBJECT, &tqd_form, .pace = BATCHES},
+                     {BASELINE, &sorted_set_form, .pace = BATCHES},
+                     {BASELINE, &key_expiry_form, .pace = BATCHES}},
+    });
+}
+
+void measure_small_batches(void) {
+    run_race(&(Race){
+        .label = "small batches",
+        .targets = {{TIMES_AT_LEAST, 2}, {TIMES_AT_LEAST, 2}, {TIMES_AT_LEAST, 2}},
+        .entrants = {{SUBJECT, &tqd_form, .pace = SMALL_BATCHES},
+                     {BASELINE, &key_expiry_form, .pace = SMALL_BATCHES}},
+    });
+}
+
+void measure_single(void) {
+    run_race(&(Race){
+        .label = "one at a time",
+        .targets = {{TIMES_AT_LEAST, 1}, {TIMES_AT_LEAST, 1}, {TIMES_AT_LEAST, 1}},
+        .entrants = {{SUBJECT, &tqd_form, .pace = ONE_AT_A_TIME, .divisor = 50},
+                     {BASELINE, &sorted_set_form, .pace = ONE_AT_A_TIME, .divisor = 50},
+                     {BASELINE, &key_expiry_form, .pace = ONE_AT_A_TIME, .divisor = 50}},
+    });
+}
+
+void measure_durable(void) {
+    run_race(&(Race){
+        .label = "durable, one a line",
+        .durable = true,
+        .targets = {[SCHEDULE] = {TIMES_AT_LEAST, 1.5}, [CANCEL] = {TIMES_AT_LEAST, 1.5}},
+        .entrants = {{SUBJECT, &tqd_form, .pace = ONE_A_LINE},
+                     {BASELINE, &sorted_set_form, .pace = ONE_A_LINE},
+                     {BASELINE, &key_expiry_form, .pace = ONE_A_LINE}},
+    });
+    run_race(&(Race){
+        .label = "durable, batches",
+        .durable = true,
+        .targets = {[SCHEDULE] = {TIMES_AT_LEAST, 3}, [CANCEL] = {TIMES_AT_LEAST, 3}},
+        .entrants = {{SUBJECT, &tqd_form, .pace = BATCHES},
+                     {BASELINE, &sorted_set_form, .pace = BATCHES},
+                     {BASELINE, &key_expiry_form, .pace = BATCHES}},
+    });
+}
+
+/* Here the sync is all that counts, so one form of Redis stands for both. */
+void measure_durable_single(void) {
+    run_race(&(Race){
+        .label = "durable, one at a time",
+        .durable = true,
+        .targets = {[SCHEDULE] = {TIMES_AT_LEAST, 0.8}, [CANCEL] = {TIMES_AT_LEAST, 0.8}},
+        .entrants = {{SUBJECT, &tqd_form, .pace = ONE_AT_A_TIME, .divisor = 400},
+                     {BASELINE, &key_expiry_form, ONE_AT_A_TIME, 400, .starts_empty = true},
+                     {BASELINE, &beanstalkd_form, ONE_AT_A_TIME, 400, .starts_empty = true}},
+    });
+}
+
+/* Batches show the engine's cost most plainly. The growth of its tables is timed too. */
+static void run_at_scale(Role role, size_t timers) {
+    Client client = client_start(&tqd_form, (Shape){0}, timers);
+    for (Operation operation = SCHEDULE; operation <= CANCEL; operation++) {
+        double seconds = client_run(&client, operation, timers, (Pace)BATCHES);
+        Row *row = row_for(SECONDS, (Target){TIMES_AT_MOST, 1.3}, "%s in batches at %s, a timer",
+                           operation_names[operation], spoken(10 * settings.timers));
+        record(row, role, role == SUBJECT ? "tqd" : "tqd with a tenth of them", seconds / timers);
+    }
+    client_stop(&client);
+}
+
+void measure_scale(void) {
+    for (size_t i = 0; i < 2; i++) {
+        if (turn(i, 2))
+            run_at_scale(SUBJECT, 10 * settings.timers);
+        else
+            run_at_scale(BASELINE, settings.timers);
+    }
+}

@@ -58,8 +58,8 @@ void tq_close(TqClient *client);
  * socket waits for the daemon, before it fails with -ETIMEDOUT. The default is TQ_FOREVER. */
 void tq_set_timeout(TqClient *client, int64_t timeout_us);
 
-/* Sets the callback for every event that has none of its own: the deliveries of subscribed queues,
- * and the expiries of timers scheduled by tq_call() or tq_send(). */
+/* Sets the callback for every "expired" event that has none of its own: the deliveries of
+ * subscribed queues, and the expiries of timers scheduled by tq_call() or tq_send(). */
 void tq_on_event(TqClient *client, TqCallback callback, void *userdata);
 
 /* Sets the callback for errors that have no other way to you: the refusal of a request sent without

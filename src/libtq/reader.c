@@ -1,0 +1,239 @@
+#include "libtq/reader.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/json_scan.h"
+#include "libtq/text.h"
+
+#define REPLACEMENT_CHARACTER 0xFFFD
+
+typedef struct Pass {
+    Reader *reader;
+    const char *original;
+    char *copy; /* ends in a NUL, which stops every loop */
+    char *at;
+    size_t node_count;
+} Pass;
+
+static char peek(Pass *pass) {
+    while (text_is_space(*pass->at))
+        pass->at++;
+    return *pass->at;
+}
+
+static bool take(Pass *pass, char expected) {
+    if (peek(pass) != expected)
+        return false;
+    pass->at++;
+    return true;
+}
+
+/* The code unit of a \uXXXX at `text`, or -1. */
+static int code_unit(const char *text) {
+    if (text[0] != '\\' || text[1] != 'u' || strspn(text + 2, "0123456789abcdefABCDEF") < 4)
+        return -1;
+    char digits[] = {text[2], text[3], text[4], text[5], '\0'};
+    return (int)strtol(digits, NULL, 16);
+}
+
+static char *put_utf8(char *out, int code) {
+    static const unsigned char lead[] = {0x00, 0xC0, 0xE0, 0xF0};
+    int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+    *out++ = (char)(lead[trailing] | code >> (6 * trailing));
+    while (trailing-- > 0)
+        *out++ = (char)(0x80 | (code >> (6 * trailing) & 0x3F));
+    return out;
+}
+
+/* Consumes an escape, or a surrogate pair of them. Returns its code point, or -1. */
+static int read_escape(Pass *pass) {
+    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+    const char *letter = memchr(letters, pass->at[1], sizeof letters - 1);
+    if (letter) {
+        pass->at += 2;
+        return meanings[letter - letters];
+    }
+
+    int high = code_unit(pass->at);
+    if (high < 0)
+        return -1;
+    pass->at += 6;
+    if (high < 0xD800 || high > 0xDFFF)
+        return high;
+
+    int low = code_unit(pass->at);
+    if (high > 0xDBFF || low < 0xDC00 || low > 0xDFFF)
+        return REPLACEMENT_CHARACTER;
+    pass->at += 6;
+    return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
+}
+
+/* Decoding never makes text longer, so it can write behind where it reads. */
+static bool read_string(Pass *pass, Span *string) {
+    if (!take(pass, '"'))
+        return false;
+    char *start = pass->at;
+    pass->at += strcspn(start, "\"\\");
+
+    char *out = pass->at;
+    while (*pass->at != '"') {
+        if (*pass->at == '\0')
+            return false;
+        if (*pass->at != '\\') {
+            *out++ = *pass->at++;
+            continue;
+        }
+        int code = read_escape(pass);
+        if (code < 0)
+            return false;
+        out = put_utf8(out, code);
+    }
+    pass->at++;
+    *out = '\0';
+    *string = (Span){start, out - start};
+    return true;
+}
+
+static bool skip_container(Pass *pass) {
+    size_t depth = 0;
+    Span unused;
+
+    do {
+        char c = *pass->at;
+        if (c == '\0' || (c == '"' && !read_string(pass, &unused)))
+            return false;
+        pass->at += c != '"';
+        depth += (c == '{' || c == '[') - (c == '}' || c == ']');
+    } while (depth > 0);
+    return true;
+}
+
+/* Numbers, true, false and null. */
+static bool skip_scalar(Pass *pass) {
+    char *start = pass->at, *end = start;
+    while (*end > ' ' && *end != ',' && *end != '}' && *end != ']')
+        end++;
+    pass->at = end;
+    return end > start;
+}
+
+static bool grow_nodes(Reader *reader) {
+    size_t capacity = reader->node_capacity ? 2 * reader->node_capacity : 16;
+    TqMessage *nodes = reallocarray(reader->nodes, capacity, sizeof *nodes);
+    if (!nodes)
+        return false;
+    reader->nodes = nodes;
+    reader->node_capacity = capacity;
+    return true;
+}
+
+static int read_value(Pass *pass, Span key, int depth);
+
+static int read_parts(Pass *pass, int depth) {
+    char closer = *pass->at++ == '{' ? '}' : ']';
+    if (take(pass, closer))
+        return 0;
+
+    for (;;) {
+        Span key = {0};
+        if (closer == '}' && !(read_string(pass, &key) && take(pass, ':')))
+            return -EBADMSG;
+        size_t part = pass->node_count;
+        int result = read_value(pass, key, depth + 1);
+        if (result < 0)
+            return result;
+        if (!take(pass, ','))
+            return take(pass, closer) ? 0 : -EBADMSG;
+        pass->reader->nodes[part].next = pass->node_count - part;
+    }
+}
+
+static int read_value(Pass *pass, Span key, int depth) {
+    if (depth > JSON_SCAN_MAX_DEPTH)
+        return -EBADMSG;
+    if (pass->node_count == pass->reader->node_capacity && !grow_nodes(pass->reader))
+        return -ENOMEM;
+
+    size_t index = pass->node_count++;
+    char first = peek(pass);
+    const char *start = pass->at;
+    Span string = {0};
+    int result;
+
+    if (first == '"')
+        result = read_string(pass, &string) ? 0 : -EBADMSG;
+    else if (first != '{' && first != '[')
+        result = skip_scalar(pass) ? 0 : -EBADMSG;
+    else if (span_equal(key, SPAN("data"))) /* a payload's shape must not decide our memory */
+        result = skip_container(pass) ? 0 : -EBADMSG;
+    else
+        result = read_parts(pass, depth);
+
+    pass->reader->nodes[index] = (TqMessage){
+        .json = {pass->original + (start - pass->copy), pass->at - start},
+        .string = string,
+        .key = key,
+        .has_parts = pass->node_count > index + 1,
+    };
+    return result;
+}
+
+static int read_text(Reader *reader, Span json, char *copy) {
+    Pass pass = {.reader = reader, .original = json.bytes, .copy = copy, .at = copy};
+    memcpy(copy, json.bytes, json.length);
+    copy[json.length] = '\0';
+
+    int result = read_value(&pass, (Span){0}, 0);
+    if (result < 0)
+        return result;
+    peek(&pass);
+    return pass.at == copy + json.length ? 0 : -EBADMSG;
+}
+
+int tq_reader_read(Reader *reader, Span json) {
+    if (json.length >= reader->copy_capacity) {
+        size_t capacity = 2 * json.length + 1;
+        char *copy = realloc(reader->copy, capacity);
+        if (!copy)
+            return -ENOMEM;
+        reader->copy = copy;
+        reader->copy_capacity = capacity;
+    }
+    return read_text(reader, json, reader->copy);
+}
+
+void tq_reader_clear(Reader *reader) {
+    free(reader->nodes);
+    free(reader->copy);
+    *reader = (Reader){0};
+}
+
+/* An owned message is two blocks: the nodes, and the text followed by its decoded copy. The first
+ * node's JSON points to the second block. */
+int tq_reader_read_owned(Span json, TqMessage **message) {
+    *message = NULL;
+    json = text_trim(json);
+    char *text = malloc(2 * json.length + 1);
+    if (!text)
+        return -ENOMEM;
+    memcpy(text, json.bytes, json.length);
+
+    Reader reader = {0};
+    int result = read_text(&reader, (Span){text, json.length}, text + json.length);
+    if (result < 0) {
+        tq_reader_clear(&reader);
+        free(text);
+        return result;
+    }
+    reader.nodes->json = (Span){text, json.length};
+    *message = reader.nodes;
+    return 0;
+}
+
+void tq_message_free(TqMessage *message) {
+    if (message)
+        free((char *)message->json.bytes);
+    free(message);
+}

@@ -8,7 +8,7 @@ typedef struct Client Client;
 
 Client *client_connect(const Tqd *tqd);
 Client *client_connect_as(const Tqd *tqd, const Identity *user); /* needs root */
-Client *client_try_connect(const char *socket);                  /* NULL if nothing listens */
+Client *client_try_connect(const char *path);                    /* NULL if nothing listens */
 int client_fd(const Client *client);
 void client_half_close(Client *client);
 void client_close(Client *client);

@@ -1,0 +1,20 @@
+/* Timers, events and queues, written for people. */
+#pragma once
+
+#include <stdio.h>
+
+#include "tqctl/daemon.h"
+
+#define ENTRY_HEADINGS                                                                             \
+    "NEXT\tLEFT\tQUEUE\tOWNER\tNAME\t>ID\tSTATE\tREPEATS\t>ATTEMPTS\tREASON\tDATA"
+
+/* A list entry, as the cells under ENTRY_HEADINGS. */
+void entry_write_row(FILE *row, const TqMessage *entry, Micros now);
+/* A list entry with all its fields, one a line. */
+void entry_write_details(FILE *out, const TqMessage *entry, Micros now);
+
+/* An "expired" event on one line of standard output, as JSON if the arguments ask for it. */
+void event_print(const TqMessage *event, const Arguments *arguments);
+
+/* The user, or "@" and the group, of an entry or a queue; nothing if it names none. */
+void owner_write(FILE *out, const TqMessage *message);

@@ -1,0 +1,28 @@
+/* The reply to "stats", for the three views of it: stats, stats --prometheus and top. */
+#pragma once
+
+#include <stdio.h>
+
+#include "tqctl/daemon.h"
+
+#define LATENESS_BUCKETS 24
+
+typedef struct Counter {
+    const char *name;
+    const char *meaning;
+} Counter;
+
+/* The last has no name. */
+extern const Counter stats_counters[];
+/* The states that a queue counts its timers by. */
+#define STATS_STATES "pending", "ready", "leased", "failed"
+
+/* Bucket i counts lateness below 2^i microseconds that no earlier bucket does. The last has no
+ * upper bound. */
+void stats_read_buckets(const TqMessage *stats, long long buckets[LATENESS_BUCKETS]);
+
+void stats_write_summary(FILE *out, const TqMessage *stats);
+/* A table of the `limit` largest queues. Returns the lines that it took. */
+size_t stats_write_queues(FILE *out, const TqMessage *stats, size_t limit);
+
+void stats_print_prometheus(const TqMessage *stats);

@@ -35,7 +35,8 @@ Store *store_open(const char *folder, StoreLoader *load, void *context, Problem 
 /* Readable when store_poll has work. It stays the same for the store's life. */
 int store_fd(const Store *store);
 
-/* Starts a commit. No other may be on its way, and the caller keeps the bytes until it is synced. */
+/* Starts a commit. No other may be on its way, and the caller keeps the bytes until it is synced.
+ */
 void store_submit(Store *store, Span changes);
 
 /* Does a bounded piece of work. True, once, when the batch on its way would survive a power cut. */
@@ -46,7 +47,12 @@ StoreHealth store_health(const Store *store);
 /* Why the health is not STORE_OK. */
 const char *store_trouble(const Store *store);
 
-/* How many bytes of CHANGE_PUT records are known to fit: 0 unless the health is STORE_OK. */
+/*
+ * How many bytes of CHANGE_PUT records fit: 0 unless the health is STORE_OK. It changes only in
+ * store_poll, and those in the batch on its way count against it. It is renewed with each commit,
+ * so a timer that doesn't fit behind others should wait for them before it is refused.
+ */
 size_t store_room(const Store *store);
 
+/* The outcome of a batch still on its way is unknown. NULL is allowed. */
 void store_close(Store *store);

@@ -1,0 +1,182 @@
+#include "store/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "store/checksum.h"
+#include "store/fail.h"
+#include "store/folder.h"
+
+#define OLD_CHILD_PATIENCE (60 * SECOND)
+#define BLOCK 4096
+#define LOG_HEADER_BYTES 32
+
+static const char zeros[BLOCK];
+
+static noreturn void fail_on(const File *file, const char *verb) {
+    fail("cannot %s %s: %s", verb, file->name, strerror(errno));
+}
+
+static bool means_no_space(int error) {
+    return error == ENOSPC || error == EDQUOT || error == EFBIG;
+}
+
+static void file_measure(File *file) {
+    off_t end = lseek(file->fd, 0, SEEK_END);
+    if (end < 0)
+        fail_on(file, "measure");
+    file->size = (uint64_t)end;
+}
+
+/* Without O_CREAT, a missing file is no error. */
+static File file_open(const char *name, int flags) {
+    File file = {name, open(name, O_RDWR | O_NOFOLLOW | O_CLOEXEC | flags, 0600), 0};
+    if (file.fd >= 0)
+        file_measure(&file);
+    else if (means_no_space(errno) && access(DATABASE_NAME, F_OK) < 0)
+        fail_to_create();
+    else if (errno != ENOENT || flags & O_CREAT)
+        fail_on(&file, "open");
+    return file;
+}
+
+static bool file_starts_with(const File *file, Span prefix) {
+    char start[LOG_HEADER_BYTES] = {0};
+    if (file->fd >= 0 && pread(file->fd, start, sizeof start, 0) < 0)
+        fail_on(file, "read");
+    return span_starts_with((Span){start, sizeof start}, prefix);
+}
+
+void files_open(Files *files, const char *folder) {
+    if (chdir(folder) < 0)
+        fail_to("be entered", errno);
+    files->lock = file_open(LOCK_NAME, O_CREAT);
+    if (!lock_within(files->lock.fd, OLD_CHILD_PATIENCE))
+        fail("is still locked by the store process of an earlier tqd, which may be stuck on the "
+             "disk; try again when it has ended");
+    files->database = file_open(DATABASE_NAME, 0);
+    files->log = file_open(LOG_NAME, 0);
+    files->log_in_use = !file_starts_with(&files->log, (Span){zeros, LOG_HEADER_BYTES});
+    if (files->database.fd >= 0 && !file_starts_with(&files->database, SPAN("SQLite format 3\0")))
+        fail_damaged(DATABASE_NAME " is not a database");
+    if (files->log_in_use && !file_starts_with(&files->log, SPAN("\x37\x7f\x06")))
+        fail_damaged(LOG_NAME " is not a write-ahead log");
+    if (files->log_in_use && files->database.fd < 0)
+        fail_damaged(DATABASE_NAME " is missing");
+}
+
+void file_sync(const File *file) {
+    if (fdatasync(file->fd) < 0)
+        fail_on(file, "sync");
+}
+
+void files_adopt_draft(Files *files) {
+    files_write_mark(files, 0);
+    file_sync(&files->lock);
+    files->database = file_open(DRAFT_NAME, O_CREAT);
+    file_sync(&files->database);
+    if (rename(DRAFT_NAME, DATABASE_NAME) < 0)
+        fail_on(&files->database, "rename");
+    files->database.name = DATABASE_NAME;
+}
+
+/*
+ * After a failed sync Linux marks the pages clean but keeps them, so they can be read although no
+ * later sync would write them. Writing them again makes them dirty.
+ */
+static void file_rewrite(const File *file) {
+    static char piece[16 * BLOCK];
+    uint64_t limit = file_size_limit();
+    for (uint64_t at = 0; at < file->size && at + sizeof piece <= limit; at += sizeof piece) {
+        ssize_t length = pread(file->fd, piece, sizeof piece, (off_t)at);
+        if (length < 0 || pwrite(file->fd, piece, (size_t)length, (off_t)at) != length)
+            fail_on(file, "rewrite");
+    }
+}
+
+/* The database needs no rewriting: the log holds every page whose sync there may have failed. */
+void files_recover(Files *files) {
+    if (files->log.fd < 0)
+        files->log = file_open(LOG_NAME, O_CREAT);
+    if (files->log_in_use)
+        file_rewrite(&files->log);
+    /* A copy may have holes. If they can't be filled, the store runs as well as it can. */
+    posix_fallocate(files->database.fd, 0, (off_t)files->database.size);
+    posix_fallocate(files->log.fd, 0, (off_t)files->log.size);
+    file_sync(&files->log);
+    file_sync(&files->database);
+    if (!folder_sync("."))
+        fail_to("sync its folder", errno);
+}
+
+void files_measure(Files *files) {
+    file_measure(&files->database);
+    file_measure(&files->log);
+}
+
+void files_retire_log(Files *files) {
+    if (files->log.size && pwrite(files->log.fd, zeros, LOG_HEADER_BYTES, 0) != LOG_HEADER_BYTES)
+        fail_on(&files->log, "write");
+    file_sync(&files->log);
+}
+
+uint64_t files_read_mark(const Files *files) {
+    uint64_t mark[2];
+    if (pread(files->lock.fd, mark, sizeof mark, 0) != sizeof mark)
+        return 0;
+    uint64_t synced = le64toh(mark[0]);
+    return le64toh(mark[1]) == checksum_of(synced, SPAN("")) ? synced : 0;
+}
+
+void files_write_mark(const Files *files, uint64_t synced) {
+    uint64_t mark[2] = {htole64(synced), htole64(checksum_of(synced, SPAN("")))};
+    if (pwrite(files->lock.fd, mark, sizeof mark, 0) < 0 && !means_no_space(errno))
+        fail_on(&files->lock, "write");
+}
+
+bool file_grow(File *file, uint64_t size) {
+    if (size <= file->size)
+        return true;
+    int error = posix_fallocate(file->fd, (off_t)file->size, (off_t)(size - file->size));
+    errno = error;
+    if (error && !means_no_space(error))
+        fail_on(file, "extend");
+    file_measure(file);
+    return !error;
+}
+
+void file_blank(const File *file, uint64_t start) {
+    for (uint64_t at = start; at < file->size;) {
+        uint64_t length = BLOCK - at % BLOCK;
+        if (length > file->size - at)
+            length = file->size - at;
+        if (pwrite(file->fd, zeros, length, (off_t)at) < 0)
+            fail_on(file, "write");
+        at += length;
+    }
+}
+
+void file_shrink(File *file, uint64_t size) {
+    if (size < file->size && ftruncate(file->fd, (off_t)size) < 0)
+        fail_on(file, "shorten");
+    file_measure(file);
+}
+
+uint64_t file_size_limit(void) {
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    return limit.rlim_cur;
+}
+
+uint64_t file_disk_free(const File *file) {
+    struct statvfs disk;
+    if (fstatvfs(file->fd, &disk) < 0)
+        fail_on(file, "find the free space for");
+    /* A file system without a size, such as ramfs, has no blocks to count. */
+    return disk.f_blocks ? (uint64_t)disk.f_bavail * disk.f_frsize : UINT64_MAX;
+}

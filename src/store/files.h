@@ -1,0 +1,69 @@
+/*
+ * The store's files, seen from below SQLite: the lock, the syncs and the sizes.
+ *
+ * The database and its write-ahead log are kept longer than their contents, and the rest of each is
+ * allocated on the disk. SQLite then writes only to blocks that no other program can take. The
+ * folder is the child's working directory.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define DATABASE_NAME "tqd.db"
+#define DRAFT_NAME "tqd.db.new"
+#define LOG_NAME "tqd.db-wal"
+#define LOCK_NAME "lock"
+
+typedef struct File {
+    const char *name;
+    int fd;        /* -1 while the file is missing */
+    uint64_t size; /* as of the last files_measure */
+} File;
+
+typedef struct Files {
+    File database;
+    File log;
+    File lock;
+    bool log_in_use; /* at the start: the last child was cut off */
+} Files;
+
+/* Enters the folder, waits for an earlier child to leave, and refuses files that aren't SQLite's.
+ */
+void files_open(Files *files, const char *folder);
+
+/* Makes the finished draft the database, in one step, so that an empty one always means damage. */
+void files_adopt_draft(Files *files);
+
+/* Puts on the disk all that can now be read from the files. Only for a store that is known sound.
+ */
+void files_recover(Files *files);
+
+void files_measure(Files *files);
+
+/* Empties the log. All of it must be in the synced database, and SQLite must be closed. */
+void files_retire_log(Files *files);
+
+/*
+ * The lock file remembers how many batches were synced. SQLite takes damage in its log for the end
+ * of the log; this mark shows that something is missing. It isn't synced: an old mark is still
+ * true.
+ */
+uint64_t files_read_mark(const Files *files);
+void files_write_mark(const Files *files, uint64_t synced);
+
+void file_sync(const File *file);
+
+/* False if there is no space for that size. A file that is long enough stays as it is. */
+bool file_grow(File *file, uint64_t size);
+
+/* Writes zeros from `start` to the end. Later writes there change no metadata, and sync faster. */
+void file_blank(const File *file, uint64_t start);
+
+void file_shrink(File *file, uint64_t size);
+
+/* RLIMIT_FSIZE: no byte past this can be written, even in a longer file. */
+uint64_t file_size_limit(void);
+
+/* What this process may still allocate on the file's disk. */
+uint64_t file_disk_free(const File *file);

@@ -1,0 +1,29 @@
+/* Change records in the child, where a lack of memory is fatal. */
+#pragma once
+
+#include <errno.h>
+
+#include "base/buffer.h"
+#include "engine/change.h"
+#include "store/fail.h"
+
+/* Returns the end, with room for `more` bytes after it. */
+static inline char *records_reserve(Buffer *records, size_t more) {
+    char *tail = buffer_tail(records, more);
+    if (!tail)
+        fail_to("allocate memory", ENOMEM);
+    return tail;
+}
+
+static inline void records_add(Buffer *records, const Change *change) {
+    size_t most = CHANGE_OVERHEAD + change->progress.length + change->definition.length;
+    buffer_commit(records, change_put(records_reserve(records, most), change));
+}
+
+/* Makes `earlier` say what it and `later`, a change of the same id, do together. */
+static inline void change_combine(Change *earlier, const Change *later) {
+    if (later->kind == CHANGE_PROGRESS)
+        earlier->progress = later->progress;
+    else
+        *earlier = *later;
+}

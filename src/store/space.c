@@ -8,7 +8,8 @@
 #define ROOM_WANTED MIB
 #define ROOM_LEAST (16 * KIB)
 #define RESERVE_BASE (256 * KIB)
-#define RESERVE_PER_TIMER 24 /* a DELETE, or a PROGRESS with some growth */
+#define EDIT_BYTES 32      /* reserved for each timer: a DELETE or PROGRESS in one batch */
+#define PROGRESS_GROWTH 12 /* reserved for each timer: its progress may get longer */
 #define BATCH_MOST (9 * MIB)
 #define TRANSACTION_OVERHEAD                                                                       \
     (12 * PAGE_BYTES) /* inner pages and maps that change with the rows                            \
@@ -44,10 +45,11 @@ static uint64_t after_fold(const Space *space, Duties duties) {
 }
 
 static Sizes sizes_for(const Space *space, Duties duties, uint64_t room) {
-    uint64_t reserve = RESERVE_PER_TIMER * duties.timers;
+    uint64_t edits = MIN(EDIT_BYTES * duties.timers, BATCH_MOST);
+    uint64_t reserve = RESERVE_BASE + edits + PROGRESS_GROWTH * duties.timers;
     return (Sizes){
-        after_fold(space, duties) + RESERVE_BASE + reserve + room * DATABASE_BYTES_PER_PUT_BYTE,
-        RESERVE_BASE + as_pages(MIN(reserve, BATCH_MOST) + room),
+        after_fold(space, duties) + reserve + room * DATABASE_BYTES_PER_PUT_BYTE,
+        RESERVE_BASE + as_pages(edits + room),
     };
 }
 

@@ -1,0 +1,19 @@
+if HAVE_CHECK
+check_PROGRAMS += test-store
+TESTS += test-store
+test_store_SOURCES = \
+	tests/store/commits.c \
+	tests/store/damage.c \
+	tests/store/disk.c tests/store/disk.h \
+	tests/store/main.c \
+	tests/store/model.c tests/store/model.h \
+	tests/store/space.c \
+	tests/store/syncs.c
+test_store_LDADD = libstore.la libbase.la libsupport.la
+EXTRA_test_store_DEPENDENCIES = disk-shim.la
+
+# Without -rpath, libtool would build no shared object.
+check_LTLIBRARIES += disk-shim.la
+disk_shim_la_SOURCES = tests/store/disk_shim.c
+disk_shim_la_LDFLAGS = -module -shared -avoid-version -rpath $(abs_builddir)
+endif

@@ -7,10 +7,8 @@
 
 #include "store/checksum.h"
 #include "store/fail.h"
-#include "store/files.h"
 
 #define APPLICATION_ID 0x74716473 /* "tqds" */
-#define LOG_FRAME_BYTES (PAGE_BYTES + 24)
 #define SQL_MAX 160
 
 static const char *const table_names[TABLE_COUNT] = {"journal", "runs", "definitions", "summary"};
@@ -23,8 +21,13 @@ static const char *const query_texts[ROW_QUERY_COUNT][2] = {
     [ROW_DELETE] = {"DELETE FROM", "WHERE key BETWEEN ? AND ?"},
 };
 
+static noreturn void fail_on_disk(int result, int error) {
+    files_excuse_creation(error);
+    fail("is failing: %s (%s)", sqlite3_errstr(result),
+         error ? strerror(error) : "no reason given");
+}
+
 static int check(const Database *database, int result) {
-    const char *message;
     switch (result) {
     case SQLITE_OK:
     case SQLITE_ROW:
@@ -36,14 +39,9 @@ static int check(const Database *database, int result) {
         fail_damaged("%s", sqlite3_errmsg(database->handle));
     case SQLITE_BUSY:
         fail("is locked by another program; close that and try again");
-    case SQLITE_FULL:
-        if (access(DATABASE_NAME, F_OK) < 0)
-            fail_to_create();
-        fail_to("be written", ENOSPC);
     default:
-        message = sqlite3_errstr(result);
-        int error = sqlite3_system_errno(database->handle);
-        fail("is failing: %s%s%s", message, error ? ": " : "", error ? strerror(error) : "");
+        fail_on_disk(result,
+                     result == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(database->handle));
     }
 }
 

@@ -11,9 +11,9 @@
 #include <stdint.h>
 
 #include "base/span.h"
+#include "store/files.h"
 
 #define DATABASE_FORMAT 1
-#define PAGE_BYTES 4096
 
 typedef enum Table {
     TABLE_JOURNAL,

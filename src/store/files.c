@@ -14,16 +14,28 @@
 
 #define OLD_CHILD_PATIENCE (60 * SECOND)
 #define BLOCK 4096
+
+/* From SQLite's file format. */
 #define LOG_HEADER_BYTES 32
+#define HEADER_SALT_AT 16
+#define FRAME_SALT_AT 8
+#define SALT_BYTES 8
 
 static const char zeros[BLOCK];
 
-static noreturn void fail_on(const File *file, const char *verb) {
-    fail("cannot %s %s: %s", verb, file->name, strerror(errno));
-}
-
 static bool means_no_space(int error) {
     return error == ENOSPC || error == EDQUOT || error == EFBIG;
+}
+
+void files_excuse_creation(int error) {
+    if (means_no_space(error) && access(DATABASE_NAME, F_OK) < 0)
+        fail_to_create();
+}
+
+static noreturn void fail_on(const File *file, const char *verb) {
+    int error = errno;
+    files_excuse_creation(error);
+    fail("cannot %s %s: %s", verb, file->name, strerror(error));
 }
 
 static void file_measure(File *file) {
@@ -38,8 +50,6 @@ static File file_open(const char *name, int flags) {
     File file = {name, open(name, O_RDWR | O_NOFOLLOW | O_CLOEXEC | flags, 0600), 0};
     if (file.fd >= 0)
         file_measure(&file);
-    else if (means_no_space(errno) && access(DATABASE_NAME, F_OK) < 0)
-        fail_to_create();
     else if (errno != ENOENT || flags & O_CREAT)
         fail_on(&file, "open");
     return file;
@@ -64,7 +74,8 @@ void files_open(Files *files, const char *folder) {
     files->log_in_use = !file_starts_with(&files->log, (Span){zeros, LOG_HEADER_BYTES});
     if (files->database.fd >= 0 && !file_starts_with(&files->database, SPAN("SQLite format 3\0")))
         fail_damaged(DATABASE_NAME " is not a database");
-    if (files->log_in_use && !file_starts_with(&files->log, SPAN("\x37\x7f\x06")))
+    if (files->log_in_use && (files->log.size < LOG_HEADER_BYTES ||
+                              !file_starts_with(&files->log, SPAN("\x37\x7f\x06"))))
         fail_damaged(LOG_NAME " is not a write-ahead log");
     if (files->log_in_use && files->database.fd < 0)
         fail_damaged(DATABASE_NAME " is missing");
@@ -89,14 +100,20 @@ void files_adopt_draft(Files *files) {
  * After a failed sync Linux marks the pages clean but keeps them, so they can be read although no
  * later sync would write them. Writing them again makes them dirty.
  */
-static void file_rewrite(const File *file) {
-    static char piece[16 * BLOCK];
-    uint64_t limit = file_size_limit();
-    for (uint64_t at = 0; at < file->size && at + sizeof piece <= limit; at += sizeof piece) {
-        ssize_t length = pread(file->fd, piece, sizeof piece, (off_t)at);
-        if (length < 0 || pwrite(file->fd, piece, (size_t)length, (off_t)at) != length)
-            fail_on(file, "rewrite");
+static void log_rewrite(const File *log) {
+    char header[LOG_HEADER_BYTES];
+    char frame[LOG_FRAME_BYTES];
+    bool written = pread(log->fd, header, sizeof header, 0) == sizeof header &&
+                   pwrite(log->fd, header, sizeof header, 0) == sizeof header;
+    /* The frames in use are those that repeat the header's salt. */
+    for (off_t at = sizeof header; written && at + sizeof frame <= log->size; at += sizeof frame) {
+        written = pread(log->fd, frame, sizeof frame, at) == sizeof frame;
+        if (written && memcmp(frame + FRAME_SALT_AT, header + HEADER_SALT_AT, SALT_BYTES) != 0)
+            return;
+        written = written && pwrite(log->fd, frame, sizeof frame, at) == sizeof frame;
     }
+    if (!written)
+        fail_on(log, "rewrite");
 }
 
 /* The database needs no rewriting: the log holds every page whose sync there may have failed. */
@@ -104,7 +121,7 @@ void files_recover(Files *files) {
     if (files->log.fd < 0)
         files->log = file_open(LOG_NAME, O_CREAT);
     if (files->log_in_use)
-        file_rewrite(&files->log);
+        log_rewrite(&files->log);
     /* A copy may have holes. If they can't be filled, the store runs as well as it can. */
     posix_fallocate(files->database.fd, 0, (off_t)files->database.size);
     posix_fallocate(files->log.fd, 0, (off_t)files->log.size);

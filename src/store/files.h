@@ -15,6 +15,9 @@
 #define LOG_NAME "tqd.db-wal"
 #define LOCK_NAME "lock"
 
+#define PAGE_BYTES 4096
+#define LOG_FRAME_BYTES (PAGE_BYTES + 24)
+
 typedef struct File {
     const char *name;
     int fd;        /* -1 while the file is missing */
@@ -31,6 +34,10 @@ typedef struct Files {
 /* Enters the folder, waits for an earlier child to leave, and refuses files that aren't SQLite's.
  */
 void files_open(Files *files, const char *folder);
+
+/* Ends the child if this errno value means that a new store has no space: the daemon still starts.
+ */
+void files_excuse_creation(int error);
 
 /* Makes the finished draft the database, in one step, so that an empty one always means damage. */
 void files_adopt_draft(Files *files);

@@ -90,7 +90,6 @@ void ledger_open(Ledger *ledger, const char *folder, uint64_t known_synced, Chan
     /* The journal that was found becomes the first pass. */
     backlog_rewind(&ledger->folding);
     ledger->pass_end = ledger->synced;
-    space_provide(&ledger->space, duties_of(ledger));
 }
 
 static bool pass_under_way(const Ledger *ledger) {
@@ -229,8 +228,7 @@ uint64_t ledger_room(Ledger *ledger) {
     Space *space = &ledger->space;
     space_measure(space);
     space_note_disk(space, duties_of(ledger));
-    if (space_room(space, duties_of(ledger)) < ROOM_TIGHT)
-        space_provide(space, duties_of(ledger));
+    space_provide(space, duties_of(ledger));
     if (space_room(space, duties_of(ledger)) < ROOM_TIGHT)
         fold_everything(ledger);
     return space_room(space, duties_of(ledger));
@@ -238,7 +236,6 @@ uint64_t ledger_room(Ledger *ledger) {
 
 void ledger_catch_up(Ledger *ledger) {
     files_write_mark(&ledger->files, ledger->synced);
-    space_provide(&ledger->space, duties_of(ledger));
     for (uint64_t slice = space_slice(&ledger->space); ledger->debt >= slice;)
         ledger->debt = ledger_tidy(ledger) ? ledger->debt - slice : 0;
 }

@@ -53,9 +53,13 @@ static Sizes sizes_for(const Space *space, Duties duties, uint64_t room) {
     };
 }
 
+static Sizes in_whole_pages(Sizes sizes) {
+    return (Sizes){roundup(sizes.database, PAGE_BYTES), roundup(sizes.log, PAGE_BYTES)};
+}
+
 /* Growing in steps keeps it off the path of nearly every commit. */
 static Sizes with_slack(Sizes sizes) {
-    return (Sizes){sizes.database + sizes.database / 8, sizes.log + sizes.log / 8};
+    return in_whole_pages((Sizes){sizes.database + sizes.database / 8, sizes.log + sizes.log / 8});
 }
 
 static void note_capacity(Space *space) {
@@ -82,7 +86,7 @@ static bool grow(Space *space, Sizes sizes, uint64_t leave_free) {
         return true;
     Files *files = space->files;
     Sizes old = {files->database.size, files->log.size};
-    sizes = (Sizes){roundup(sizes.database, PAGE_BYTES), roundup(sizes.log, PAGE_BYTES)};
+    sizes = in_whole_pages(sizes);
     uint64_t more = excess(sizes.database, old.database) + excess(sizes.log, old.log);
     if (more + leave_free > space->disk_free || MAX(sizes.database, sizes.log) > space->size_limit)
         return false;
@@ -122,7 +126,7 @@ uint64_t space_room(const Space *space, Duties duties) {
     uint64_t in_log = excess(space->log_capacity, kept.log);
     uint64_t room = MIN(in_database / DATABASE_BYTES_PER_PUT_BYTE, in_log - in_log / 33);
     uint64_t could_grow = MIN(space->disk_free, excess(space->size_limit, kept.database));
-    if (room >= ROOM_TIGHT && could_grow >= DISK_AMPLE)
+    if (holds(space, sizes_for(space, duties, ROOM_WANTED)) && could_grow >= DISK_AMPLE)
         return ROOM_AMPLE;
     return room < ROOM_LEAST ? 0 : MIN(room, ROOM_WANTED);
 }
@@ -159,7 +163,6 @@ void space_close(Space *space) {
 
 void space_shrink(Space *space, Duties duties) {
     Sizes wanted = with_slack(sizes_for(space, duties, ROOM_WANTED));
-    wanted.database = roundup(wanted.database, PAGE_BYTES);
     space->shrinking = space->use.extent > wanted.database;
     if (space->shrinking) {
         /* Moving a page also rewrites the one that points to it. */

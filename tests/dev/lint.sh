@@ -14,20 +14,20 @@ sources() {
 }
 
 step_warnings() {
-    build plain check tqd-bench TESTS=
+    build plain check tqd-bench tqd-soak TESTS=
 }
 
 step_format() {
     sources '\.(c|cc|cpp|h)$' | xargs clang-format --dry-run --Werror
 }
 
-# clang-tidy gets the preprocessor flags of all targets together, in place of a compile database.
+# tidy FILE-PATTERN [OPTION...]
 tidy() {
     configure_flavour plain
     # shellcheck disable=SC2016
-    make_words plain '$(DEFS) -I. $(foreach v,$(filter %_CPPFLAGS,$(.VARIABLES)),$($v))' \
-        >build-plain/compile_flags.txt
-    sources "$1" | xargs -P "$cores" -n 4 clang-tidy --quiet -p build-plain "${@:2}" 2>&1 |
+    make_words plain '$(DEFS) -I. $(AM_CPPFLAGS)' >build-plain/compile_flags.txt
+    # One file a process: the analyser loses track of va_start in every file after its first.
+    sources "$1" | xargs -P "$cores" -n 1 clang-tidy --quiet -p build-plain "${@:2}" 2>&1 |
         sed -E '/^[0-9]+ warnings? generated/d'
 }
 
@@ -36,8 +36,8 @@ step_tidy() {
 }
 
 step_analyser() {
-    # The excluded check asks for C11's Annex K functions, which glibc does not have.
-    tidy '^src/.*\.c$' --checks='-*,clang-analyzer-*,
+    # The opt-in checks are about style, and the last one asks for C11's Annex K, which glibc lacks.
+    tidy '^src/.*\.c$' --checks='-*,clang-analyzer-*,-clang-analyzer-optin.*,
         -clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling'
 }
 
@@ -54,7 +54,8 @@ step_examples() {
 }
 
 step_man() {
-    sources '^man/.*\.[1-8]$' | xargs mandoc -T lint -W warning
+    build plain man/tqd-protocol.7
+    sources '^man/.*\.[1-8]$' | xargs mandoc -T lint -W warning build-plain/man/tqd-protocol.7
 }
 
 # systemd-analyze wants the programs that units name, so this checks an installed copy.

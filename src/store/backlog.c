@@ -20,7 +20,7 @@ struct Chunk {
     size_t capacity;
     size_t count;
     size_t taken;
-    uint64_t put_bytes;
+    uint64_t growth;
     uint64_t puts;
     Entry entries[CHUNK_ENTRIES];
     char records[];
@@ -81,12 +81,10 @@ void backlog_add(Backlog *backlog, const Change *change, Span record) {
     backlog->bytes += record.length;
     if (record.length > backlog->longest)
         backlog->longest = record.length;
-    if (change->kind == CHANGE_PUT) {
-        chunk->put_bytes += record.length;
-        chunk->puts++;
-        backlog->put_bytes += record.length;
-        backlog->puts++;
-    }
+    chunk->growth += change_growth(change, record.length);
+    backlog->growth += change_growth(change, record.length);
+    chunk->puts += change->kind == CHANGE_PUT;
+    backlog->puts += change->kind == CHANGE_PUT;
 }
 
 static bool comes_first(ChunkCursor a, ChunkCursor b) {
@@ -134,14 +132,14 @@ static Change take_one(Backlog *backlog) {
     Reader in = reader_of((Span){chunk->records + entry.offset, entry.length});
     Change change = {0};
     change_take(&in, &change);
-    if (change.kind == CHANGE_PUT) {
-        backlog->put_bytes -= entry.length;
-        backlog->puts--;
-    }
+    backlog->growth -= change_growth(&change, entry.length);
+    backlog->puts -= change.kind == CHANGE_PUT;
     return change;
 }
 
 Change backlog_take(Backlog *backlog) {
+    if (!backlog->heap)
+        begin_reading(backlog);
     Change net = take_one(backlog);
     while (backlog->heap_count && backlog->heap[0].id == net.id) {
         Change later = take_one(backlog);
@@ -151,11 +149,11 @@ Change backlog_take(Backlog *backlog) {
 }
 
 void backlog_rewind(Backlog *backlog) {
-    backlog->put_bytes = backlog->puts = 0;
+    backlog->growth = backlog->puts = 0;
     for (size_t i = 0; i < backlog->chunk_count; i++) {
         Chunk *chunk = backlog->chunks[i];
         chunk->taken = 0;
-        backlog->put_bytes += chunk->put_bytes;
+        backlog->growth += chunk->growth;
         backlog->puts += chunk->puts;
     }
     free(backlog->heap);

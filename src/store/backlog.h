@@ -21,10 +21,10 @@ typedef struct Backlog {
     size_t chunk_count;
     ChunkCursor *heap; /* NULL until reading begins */
     size_t heap_count;
-    uint64_t bytes;     /* of all the records that were added */
-    uint64_t put_bytes; /* of the CHANGE_PUT records that are not yet taken */
-    uint64_t puts;      /* their number */
-    uint64_t longest;   /* record */
+    uint64_t bytes;   /* of all the records that were added */
+    uint64_t growth;  /* change_growth of the records that are not yet taken */
+    uint64_t puts;    /* among those */
+    uint64_t longest; /* record */
 } Backlog;
 
 #define BACKLOG_END UINT64_MAX

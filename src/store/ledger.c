@@ -14,7 +14,7 @@
 
 static Duties duties_of(const Ledger *ledger) {
     return (Duties){ledger->runs.count + ledger->folding.puts + ledger->waiting.puts,
-                    ledger->folding.put_bytes + ledger->waiting.put_bytes};
+                    ledger->folding.growth + ledger->waiting.growth};
 }
 
 static bool is_well_formed(const Change *change) {
@@ -170,10 +170,8 @@ static Tally tally_of(const Ledger *ledger, Span batch) {
     for (const char *start = in.at; change_take(&in, &change); start = in.at) {
         if (!is_well_formed(&change))
             reader_fail(&in);
-        if (change.kind == CHANGE_PUT) {
-            tally.duties.timers++;
-            tally.duties.unfolded += (uint64_t)(in.at - start);
-        }
+        tally.duties.timers += change.kind == CHANGE_PUT;
+        tally.duties.unfolded += change_growth(&change, (size_t)(in.at - start));
         tally.edits += change.kind == CHANGE_PROGRESS || change.kind == CHANGE_DELETE;
         if (change.kind == CHANGE_DELETE)
             tally.garbage += runs_weight_of(&ledger->runs, change.id);

@@ -15,3 +15,4 @@ libstore_la_SOURCES = \
 	src/store/store.c src/store/store.h \
 	src/store/wire.h
 libstore_la_LIBADD = $(SQLITE_LIBS)
+EXTRA_DIST += docs/store.md

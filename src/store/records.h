@@ -20,6 +20,14 @@ static inline void records_add(Buffer *records, const Change *change) {
     buffer_commit(records, change_put(records_reserve(records, most), change));
 }
 
+/* The reserve covers the growth of any progress up to this length. */
+#define PROGRESS_SHORT 48
+
+/* How much folding a record of that length may add to the runs. */
+static inline size_t change_growth(const Change *change, size_t length) {
+    return change->kind == CHANGE_PUT || change->progress.length > PROGRESS_SHORT ? length : 0;
+}
+
 /* Makes `earlier` say what it and `later`, a change of the same id, do together. */
 static inline void change_combine(Change *earlier, const Change *later) {
     if (later->kind == CHANGE_PROGRESS)

@@ -13,7 +13,7 @@
 /* What the store has taken on. */
 typedef struct Duties {
     uint64_t timers;
-    uint64_t unfolded; /* bytes of PUT records that are only in the journal */
+    uint64_t unfolded; /* bytes that folding the journal may add to the runs */
 } Duties;
 
 typedef struct Space {

@@ -81,6 +81,29 @@ TEST_AS_ROOT(a_batch_larger_than_the_disk_commits_if_it_changes_few_timers) {
     model_reopen(model);
 }
 
+TEST_AS_ROOT(progress_that_outgrows_the_reserve_leaves_a_store_that_can_be_emptied) {
+    const char *disk = small_disk(4096);
+    Model *model = model_new(text_format("%s/state", disk), 1);
+    fill_the_store(model, 30, NULL);
+    disk_fill(disk);
+    size_t grown = 0;
+    Part before;
+    do {
+        before = model->timers[++grown].progress;
+        model_progress(model, grown, 3000);
+        model_submit(model);
+        AWAIT(model_poll(model, 1) || store_health(model->store) == STORE_FAILING);
+    } while (store_health(model->store) != STORE_FAILING);
+    model->timers[grown].progress = before;
+    buffer_truncate(&model->batch, 0);
+    model_reopen(model);
+    for (size_t i = 1; i < grown; i++)
+        model_delete(model, i);
+    model_commit(model);
+    model_thin_out(model, 0);
+    model_await_health(model, STORE_OK);
+}
+
 TEST_AS_ROOT(returning_space_is_noticed_between_batches) {
     const char *disk = small_disk(8192);
     Model *model = model_new(text_format("%s/state", disk), 1);

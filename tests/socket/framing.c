@@ -195,3 +195,17 @@ TEST(a_client_that_shuts_its_reading_side_does_no_harm) {
     AWAIT(count_listed(observer, "'queue':'q'") == 1);
     assert_sleeps(tqd);
 }
+
+/* Reading such a line can use up a whole turn, and work that is done in slices must still advance.
+ */
+TEST(a_padded_request_that_takes_many_turns_is_finished) {
+    const char *requests[] = {"'op':'stats'", "'op':'list','queue':'q','name':'1'",
+                              "'op':'list','all':true,'prefix':'x'",
+                              "'op':'reschedule','queue':'q','state':'failed','after':1",
+                              "'op':'cancel','queue':'q','all':true"};
+    Client *client = fresh_client();
+    schedule_many(client, "", 5000, "'queue':'q','after':60");
+    for (int i = 0; i < LENGTH_OF(requests); i++)
+        client_ok(client, "{%s%s}", with_quotes(requests[i]), text_repeat(" ", 100 * KIB));
+    ck_assert_int_eq(stat_of(client, "timers"), 0);
+}

@@ -43,5 +43,6 @@ build() {
 
 # Prints the value of a make expression, one shell word a line.
 make_words() {
+    quietly make -C "build-$1" Makefile config.h
     make -s -C "build-$1" --eval "words: ; @printf '%s\\n' $2" words
 }

@@ -25,7 +25,7 @@ step_format() {
 tidy() {
     configure_flavour plain
     # shellcheck disable=SC2016
-    make_words plain '$(DEFS) -I. $(AM_CPPFLAGS)' >build-plain/compile_flags.txt
+    make_words plain '$(DEFS) -I. -I../src/libtq $(AM_CPPFLAGS)' >build-plain/compile_flags.txt
     # One file a process: the analyser loses track of va_start in every file after its first.
     sources "$1" | xargs -P "$cores" -n 1 clang-tidy --quiet -p build-plain "${@:2}" 2>&1 |
         sed -E '/^[0-9]+ warnings? generated/d'

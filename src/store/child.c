@@ -93,6 +93,11 @@ static bool serve_batch(Child *child) {
     if (!socket_receive_all(CHILD_SOCKET, batch, header.length))
         return false;
     ledger_commit(&child->ledger, (Span){batch, header.length});
+    /* With ample room the reply needn't wait for new figures: if they differ, they follow it. */
+    if (child->told.room == ROOM_AMPLE) {
+        child->told.synced = child->ledger.synced;
+        tell(&child->told, sizeof child->told);
+    }
     tell_status(child);
     if (header.length > BATCH_KEPT)
         buffer_free(&child->records);

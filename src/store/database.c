@@ -98,7 +98,7 @@ void database_draft(void) {
     connect_to(&draft, DRAFT_NAME, SQLITE_OPEN_CREATE);
     run(&draft, "PRAGMA page_size = %d; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF",
         PAGE_BYTES);
-    run(&draft, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA application_id = %d", APPLICATION_ID);
+    run(&draft, "PRAGMA application_id = %d", APPLICATION_ID);
     run(&draft, "PRAGMA user_version = %d", DATABASE_FORMAT);
     for (Table table = 0; table < TABLE_COUNT; table++)
         run(&draft,
@@ -126,8 +126,7 @@ void database_inspect(Database *database, bool has_log) {
              "and was left untouched; upgrade tqd, or move the folder aside to start without its "
              "timers",
              format, DATABASE_FORMAT);
-    if (format != DATABASE_FORMAT || ask(database, "PRAGMA page_size") != PAGE_BYTES ||
-        ask(database, "PRAGMA auto_vacuum") != 2)
+    if (format != DATABASE_FORMAT || ask(database, "PRAGMA page_size") != PAGE_BYTES)
         fail_damaged("its header is wrong");
 }
 
@@ -200,8 +199,10 @@ DatabaseUse database_use(Database *database) {
     return (DatabaseUse){extent - unused, extent};
 }
 
-void database_compact(Database *database, uint64_t bytes) {
-    run(database, "PRAGMA incremental_vacuum(%" PRIu64 ")", bytes / PAGE_BYTES + 1);
+/* An incremental vacuum would pause less, but its time grows with the square of the free pages. */
+void database_compact(Database *database) {
+    end_reads(database);
+    run(database, "VACUUM");
 }
 
 static sqlite3_stmt *query(Database *database, Table table, RowQuery which) {

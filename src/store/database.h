@@ -77,8 +77,8 @@ void database_set_limit(Database *database, uint64_t bytes);
 
 DatabaseUse database_use(Database *database);
 
-/* Lowers the extent by up to that much, by moving the last pages into free ones. */
-void database_compact(Database *database, uint64_t bytes);
+/* Rewrites all that is used, through memory and the log, so that no free page is left. */
+void database_compact(Database *database);
 
 /* Finds the first row whose key is at least `key`. */
 bool row_from(Database *database, Table table, uint64_t key, Row *row);

@@ -147,12 +147,9 @@ static void fold_everything(Ledger *ledger) {
 bool ledger_tidy(Ledger *ledger) {
     if (!pass_under_way(ledger) && pass_is_due(ledger))
         start_pass(ledger);
-    if (pass_under_way(ledger))
-        advance_pass(ledger);
-    else if (space_has_excess(&ledger->space, duties_of(ledger)))
-        space_shrink(&ledger->space, duties_of(ledger));
-    else
-        return false;
+    if (!pass_under_way(ledger))
+        return space_shrink(&ledger->space, duties_of(ledger));
+    advance_pass(ledger);
     return true;
 }
 

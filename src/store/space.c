@@ -12,7 +12,7 @@
 #define PROGRESS_GROWTH 12 /* reserved for each timer: its progress may get longer */
 #define BATCH_MOST (9 * MIB)
 #define TRANSACTION_OVERHEAD                                                                       \
-    (12 * PAGE_BYTES) /* inner pages and maps that change with the rows                            \
+    (12 * PAGE_BYTES) /* inner pages that change with the rows                                     \
                        */
 #define CHECKPOINT_BYTES (4 * MIB)
 
@@ -22,9 +22,8 @@
 /* A disk with less than this is full. The store's own growth stops at twice as much. */
 #define DISK_FULL (64 * KIB)
 
-/* Reserving for the largest batch would cost each store 36 MiB, so on such a disk we don't. */
+/* Reserving for the largest batch would cost 36 MiB, so on such a disk ROOM_AMPLE is on trust. */
 #define DISK_AMPLE (256 * MIB)
-#define ROOM_AMPLE (16 * MIB)
 
 typedef struct Sizes {
     uint64_t database;
@@ -149,31 +148,36 @@ uint64_t space_slice(const Space *space) {
     return MAX(32 * KIB, MIN(space->log_capacity / 16, 256 * KIB));
 }
 
-bool space_has_excess(const Space *space, Duties duties) {
-    Sizes wanted = sizes_for(space, duties, ROOM_WANTED);
-    return space->shrinking || space->files->database.size > 2 * wanted.database ||
-           space->files->log.size > 2 * wanted.log + MIB;
-}
-
 void space_close(Space *space) {
     database_checkpoint(space->database);
     database_close(space->database);
     files_retire_log(space->files);
 }
 
-void space_shrink(Space *space, Duties duties) {
-    Sizes wanted = with_slack(sizes_for(space, duties, ROOM_WANTED));
-    space->shrinking = space->use.extent > wanted.database;
-    if (space->shrinking) {
-        /* Moving a page also rewrites the one that points to it. */
-        space_clear_log(space, 3 * space_slice(space));
-        database_compact(space->database, space_slice(space));
-    } else {
-        /* SQLite remembers the files' sizes, and a log cut short would replay old pages. */
-        space_close(space);
-        file_shrink(&space->files->database, wanted.database);
-        file_shrink(&space->files->log, wanted.log);
-        database_open(space->database);
-    }
+static bool compact(Space *space) {
+    if (!grow(space, (Sizes){0, as_pages(space->use.used) + RESERVE_BASE}, 0))
+        return false;
+    database_checkpoint(space->database);
+    database_compact(space->database);
     space_measure(space);
+    return true;
+}
+
+bool space_shrink(Space *space, Duties duties) {
+    Files *files = space->files;
+    Sizes wanted = sizes_for(space, duties, ROOM_WANTED);
+    /* Compacting holds up commits in proportion to what is used, so it must gain much more. */
+    bool database_too_long = files->database.size > 2 * (wanted.database + space->use.used);
+    bool log_too_long = files->log.size > 2 * wanted.log + MIB;
+    if (database_too_long ? !compact(space) : !log_too_long)
+        return false;
+    wanted = with_slack(wanted);
+    /* SQLite remembers the files' sizes, and a log cut short would replay old pages. */
+    space_close(space);
+    if (database_too_long)
+        file_shrink(&files->database, MAX(wanted.database, space->use.extent));
+    file_shrink(&files->log, wanted.log);
+    database_open(space->database);
+    space_measure(space);
+    return true;
 }

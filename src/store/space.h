@@ -26,11 +26,13 @@ typedef struct Space {
     uint64_t size_limit;
     bool disk_full;
     uint64_t timers_when_filled;
-    bool shrinking;
 } Space;
 
 /* Below this much room, the largest single timer might be refused. */
 #define ROOM_TIGHT (320 * 1024)
+
+/* The room on a disk that is far from full. */
+#define ROOM_AMPLE (16 * 1024 * 1024)
 
 /* Brings the figures up to date, after any change of the database. */
 void space_measure(Space *space);
@@ -53,11 +55,8 @@ void space_clear_log(Space *space, uint64_t bytes);
 /* The bytes that one slice of housekeeping may write. */
 uint64_t space_slice(const Space *space);
 
-/* Whether the files are much larger than they need be. */
-bool space_has_excess(const Space *space, Duties duties);
-
-/* Does one slice of the work of giving the excess back. */
-void space_shrink(Space *space, Duties duties);
+/* Gives space back if the files are far larger than they need be. False if it does nothing. */
+bool space_shrink(Space *space, Duties duties);
 
 /* Leaves everything in the database file, and closes SQLite. */
 void space_close(Space *space);

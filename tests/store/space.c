@@ -137,6 +137,7 @@ TEST(a_limit_on_file_size_acts_as_a_full_disk) {
     struct rlimit limit = {6 << 20, RLIM_INFINITY};
     ck_assert_int_eq(prlimit(model_child(), RLIMIT_FSIZE, &limit, NULL), 0);
     model_commit(model);
+    AWAIT(!model_poll(model, 0) && store_room(model->store) < limit.rlim_cur);
     fill_the_store(model, 100, NULL);
     ck_assert_int_eq(store_health(model->store), STORE_FULL);
     change_every_timer(model);

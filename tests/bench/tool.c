@@ -13,15 +13,10 @@
 
 #define CALLS 100
 
-/* Where tqctl needs the shared library, libtool puts a slow shell script in its place. */
-static const char *tqctl(void) {
-    static const char real[] = BUILD_DIR "/.libs/tqctl";
-    return access(real, X_OK) == 0 ? real : BUILD_DIR "/tqctl";
-}
+static const char tqctl[] = BUILD_DIR "/tqctl";
 
 static void point_at(void *server) {
     setenv("TQD_SOCKET", ((Server *)server)->socket, true);
-    setenv("LD_LIBRARY_PATH", BUILD_DIR "/.libs", true);
 }
 
 static Launch tool(Server *server, const char *const *arguments, int input, int output) {
@@ -31,7 +26,7 @@ static Launch tool(Server *server, const char *const *arguments, int input, int 
 pid_t tool_start_raw(Server *server, Link *link) {
     int ends[2];
     must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), "make a socket pair");
-    pid_t pid = process_start(tool(server, ARGUMENTS(tqctl(), "raw"), ends[1], ends[1]));
+    pid_t pid = process_start(tool(server, ARGUMENTS(tqctl, "raw"), ends[1], ends[1]));
     close(ends[1]);
     *link = (Link){.fd = ends[0]};
     if (!server_ping(server, link))
@@ -44,7 +39,7 @@ static double call_once(Server *server, const char *name) {
         return process_run((Launch){
             .arguments = ARGUMENTS("redis-cli", "-s", server->socket, "ZADD", "t", "3600", name)});
     return process_run(
-        tool(server, ARGUMENTS(tqctl(), "schedule", "q0", "--after", "1h", "--name", name), 0, 0));
+        tool(server, ARGUMENTS(tqctl, "schedule", "q0", "--after", "1h", "--name", name), 0, 0));
 }
 
 /* The two programs take turns call by call. */
@@ -81,7 +76,7 @@ static size_t count_timer_lines(int fd) {
 }
 
 static void time_command(Server *server, const char *command, int input, int output) {
-    double seconds = process_run(tool(server, ARGUMENTS(tqctl(), command), input, output));
+    double seconds = process_run(tool(server, ARGUMENTS(tqctl, command), input, output));
     record(row_for(SECONDS, (Target){AT_MOST, 5}, "`tqctl %s` of %s durable timers", command,
                    spoken(settings.timers)),
            SUBJECT, "tqctl", seconds);

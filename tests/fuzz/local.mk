@@ -22,5 +22,5 @@ fuzz_tzif_LDADD = libcalendar.la libbase.la
 fuzz_tzif_LDFLAGS = $(FUZZ_LINK)
 
 fuzz_scan_SOURCES = tests/fuzz/scan.c $(FUZZ_COMMON)
-fuzz_scan_LDADD = libbase.la $(SQLITE_LIBS)
+fuzz_scan_LDADD = libbase.la $(JSON_C_LIBS) $(SQLITE_LIBS)
 fuzz_scan_LDFLAGS = $(FUZZ_LINK)

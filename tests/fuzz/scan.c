@@ -1,5 +1,6 @@
-/* The line scanner: it accepts just what SQLite takes for JSON and iconv for UTF-8. */
+/* The line scanner: it accepts just what iconv, SQLite and json-c all do. Each alone is laxer. */
 #include <iconv.h>
+#include <json.h>
 #include <sqlite3.h>
 
 #include "base/json_scan.h"
@@ -15,20 +16,31 @@ static bool is_utf8(Span text) {
     return converted;
 }
 
-static bool is_json(Span text) {
+static bool sqlite_accepts(Span text) {
     static sqlite3 *database;
     static sqlite3_stmt *query;
     if (!database) {
         EXPECT(sqlite3_open(":memory:", &database) == SQLITE_OK);
         EXPECT(sqlite3_prepare_v2(database, "SELECT json_valid(?)", -1, &query, NULL) == SQLITE_OK);
     }
-    if (memchr(text.bytes, '\0', text.length) || !is_utf8(text))
-        return false;
     sqlite3_bind_text(query, 1, text.bytes, (int)text.length, SQLITE_STATIC);
     EXPECT(sqlite3_step(query) == SQLITE_ROW);
     bool valid = sqlite3_column_int(query, 0);
     sqlite3_reset(query);
     return valid;
+}
+
+static bool json_c_accepts(Span text) {
+    json_tokener *tokener = json_tokener_new_ex(2 * JSON_SCAN_MAX_DEPTH);
+    json_object_put(json_tokener_parse_ex(tokener, padded(text).bytes, -1));
+    bool accepted = json_tokener_get_error(tokener) == json_tokener_success;
+    json_tokener_free(tokener);
+    return accepted;
+}
+
+static bool is_json(Span text) {
+    return !memchr(text.bytes, '\0', text.length) && is_utf8(text) && sqlite_accepts(text) &&
+           json_c_accepts(text);
 }
 
 /* Walks the members, which must lie in order, and each be the same value when taken alone. */

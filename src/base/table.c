@@ -157,11 +157,14 @@ bool table_insert(Table *table, uint32_t hash, Ref ref) {
 }
 
 void table_remove(Table *table, uint32_t hash, Ref ref) {
+    const TableEntry *entry = table_seek(table, hash);
+    while (entry->hash == hash && entry->ref != ref)
+        entry++;
+    if (entry->hash != hash)
+        return;
     TableSegment *segment = table_segment(table, hash);
     TableEntry *entries = segment->entries;
-    size_t hole = table_home(segment, hash);
-    while (entries[hole].ref != ref)
-        hole++;
+    size_t hole = (size_t)(entry - entries);
     for (; entries[hole + 1].hash != TABLE_EMPTY &&
            table_home(segment, entries[hole + 1].hash) <= hole;
          hole++)

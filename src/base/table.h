@@ -43,7 +43,7 @@ typedef struct Table {
 /* False, with nothing changed, when out of memory. */
 bool table_insert(Table *table, uint32_t hash, Ref ref);
 
-/* The entry must be there. */
+/* Does nothing if there is no such entry. */
 void table_remove(Table *table, uint32_t hash, Ref ref);
 
 /* The first entry whose hash is at least `hash`, or NULL. */

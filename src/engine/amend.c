@@ -1,0 +1,153 @@
+#include "engine/amend.h"
+
+#include "engine/engine.h"
+#include "engine/lifecycle.h"
+#include "engine/record.h"
+
+#define AMEND_WORK 3
+
+/* Lookups go in groups, each step for the whole group, so that their cache misses overlap. */
+#define GROUP_SIZE 16
+
+typedef struct Amending {
+    Client *client;
+    Scope *scope;
+    const Amendment *amendment;
+    AmendmentProgress *progress;
+    Work *work;
+} Amending;
+
+/* False, with nothing changed, when out of memory. */
+static bool amend(const Amending *job, Timer *timer, size_t index) {
+    Engine *engine = job->scope->engine;
+    AmendmentProgress *progress = job->progress;
+    const Moment *times = job->amendment->times;
+    if ((timer->durable && !journal_reserve(engine, RECORD_OVERHEAD)) ||
+        (times && !timer_catch_up(job->scope, timer))) {
+        scope_starve(&job->client->scope);
+        return false;
+    }
+    progress->reports_durable |= timer->durable;
+    bool changed = !times || timer_reschedule(job->scope, timer, times[index]);
+    if (!times)
+        progress->in_flight += timer_cancel(job->scope, timer);
+    progress->changed += changed;
+    engine->counters[times ? COUNT_RESCHEDULED : COUNT_CANCELLED] += changed;
+    *job->work -= AMEND_WORK;
+    return true;
+}
+
+static bool yield(const Amending *job) {
+    scope_wake(&job->client->scope);
+    return false;
+}
+
+/* One name can have any number of them, so this is the one part of a list that may have to yield.
+ */
+static bool cancel_replaced(const Amending *job, Name name) {
+    const Delivery *delivery;
+    for (int done = 0; (delivery = delivery_next_replaced(queue_of(job->scope), name, NULL));
+         done++) {
+        if (done > 0 && *job->work <= 0)
+            return yield(job);
+        if (!amend(job, delivery->timer, 0))
+            return false;
+    }
+    return true;
+}
+
+static bool amend_listed_one(const Amending *job, Name name, size_t index) {
+    const Amendment *amendment = job->amendment;
+    Scope *scope = job->scope;
+    if (amendment->names && !amendment->times && scope->is_queue && !cancel_replaced(job, name))
+        return false;
+    Timer *timer = amendment->names ? scope_find_name(scope, name)
+                                    : scope_find_id(scope, amendment->ids[index]);
+    /* "Not there" may be so only by a change that is not yet on disk. */
+    job->progress->reports_durable |= !timer;
+    return !timer || amend(job, timer, index);
+}
+
+static void prefetch_group(const Amending *job, size_t first, size_t count, Name *names) {
+    const Amendment *amendment = job->amendment;
+    const Table *table = amendment->names ? &job->scope->names : &job->scope->ids;
+    uint32_t hashes[GROUP_SIZE];
+    for (size_t i = 0; i < count; i++) {
+        names[i] =
+            amendment->names ? scope_name(job->scope, amendment->names[first + i]) : (Name){0};
+        hashes[i] =
+            amendment->names ? table_hash(names[i].hash) : timer_id_hash(amendment->ids[first + i]);
+        table_prefetch(table, hashes[i]);
+    }
+    if (count == 1)
+        return;
+    const Timer *timers[GROUP_SIZE];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        const TableEntry *entry = table_seek(table, hashes[i]);
+        if (entry->hash == hashes[i])
+            timer_prefetch(timers[found++] = slab_at(entry->ref));
+    }
+    for (size_t i = 0; i < found; i++)
+        scope_prefetch_links(job->scope, timers[i]);
+}
+
+static bool amend_listed(const Amending *job) {
+    uint64_t *position = &job->progress->position;
+    while (*position < job->amendment->count) {
+        Name names[GROUP_SIZE];
+        size_t left = job->amendment->count - *position;
+        size_t count = left < GROUP_SIZE ? left : GROUP_SIZE;
+        prefetch_group(job, *position, count, names);
+        for (size_t i = 0; i < count; i++, ++*position)
+            if (!amend_listed_one(job, names[i], *position))
+                return false;
+    }
+    return true;
+}
+
+static bool amend_filtered(const Amending *job) {
+    AmendmentProgress *progress = job->progress;
+    if (!progress->horizon)
+        progress->horizon = job->scope->engine->next_id;
+    progress->reports_durable = true;
+    for (; *job->work > 0; --*job->work) {
+        uint64_t cursor = progress->position;
+        Timer *timer = scope_walk(job->scope, &cursor);
+        if (!timer)
+            return true;
+        if (timer->id < progress->horizon &&
+            filter_matches(&job->amendment->filter, job->scope, timer) && !amend(job, timer, 0))
+            return false;
+        progress->position = cursor;
+    }
+    return yield(job);
+}
+
+static Outcome amend_in(const Amending *job) {
+    bool is_listed = job->amendment->ids || job->amendment->names;
+    return (is_listed ? amend_listed(job) : amend_filtered(job)) ? DONE : UNFINISHED;
+}
+
+Outcome engine_amend(Client *client, const Amendment *amendment, AmendmentProgress *progress,
+                     Work *work) {
+    Engine *engine = client->scope.engine;
+    Amending job = {client, &client->scope, amendment, progress, work};
+    if (!amendment->queue.name.length)
+        return amend_in(&job);
+    Queue *queue = queue_find(engine, amendment->queue);
+    if (!queue)
+        return DONE;
+    /* A cancel adds one small record a timer, so only rescheduling can outrun the disk. */
+    if (amendment->times && queue->scope.durable_count &&
+        journal_is_backed_up(engine, client->scope.account)) {
+        journal_wake_on_sync(client);
+        return UNFINISHED;
+    }
+    job.scope = &queue->scope;
+    Outcome outcome = amend_in(&job);
+    if (progress->reports_durable)
+        journal_await(client, queue);
+    queue_review(queue);
+    return outcome;
+}

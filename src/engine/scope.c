@@ -1,0 +1,185 @@
+#include "engine/scope.h"
+
+#include "engine/delivery.h"
+#include "engine/engine.h"
+
+/* The three table entries that a timer can have. In a group's queue the tables have no one payer.
+ */
+#define GROUP_INDEX_COST 48
+
+void scope_init(Scope *scope, Engine *engine, Account *account, int64_t key) {
+    Budget *budget = &account->memory;
+    *scope =
+        (Scope){.engine = engine, .account = account, .ids.budget = budget, .names.budget = budget};
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++) {
+        timer_lane_init(&scope->lanes[clock].lane, &engine->timer_queues[clock], budget);
+        scope->lanes[clock].scope = scope;
+    }
+    list_init(&scope->in_line);
+    treap_insert(&engine->scopes, &scope->by_key, key);
+}
+
+void scope_finish(Scope *scope) {
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
+        timer_lane_unwatch(&scope->lanes[clock].lane);
+    table_free(&scope->ids);
+    table_free(&scope->names);
+    list_remove(&scope->in_line);
+    treap_remove(&scope->engine->scopes, &scope->by_key);
+}
+
+Name scope_name(const Scope *scope, Span text) {
+    return (Name){text, siphash(scope->engine->secret, text)};
+}
+
+Timer *scope_find_id(const Scope *scope, TimerId id) {
+    uint32_t hash = timer_id_hash(id);
+    for (TableEntry *entry = table_seek(&scope->ids, hash); entry->hash == hash; entry++) {
+        Timer *timer = slab_at(entry->ref);
+        if (timer->id == id)
+            return timer;
+    }
+    return NULL;
+}
+
+static TableEntry *name_entry(const Scope *scope, Name name) {
+    uint32_t hash = table_hash(name.hash);
+    for (TableEntry *entry = table_seek(&scope->names, hash); entry->hash == hash; entry++)
+        if (span_equal(timer_name(slab_at(entry->ref)), name.text))
+            return entry;
+    return NULL;
+}
+
+Timer *scope_find_name(const Scope *scope, Name name) {
+    const TableEntry *entry = name_entry(scope, name);
+    return entry ? slab_at(entry->ref) : NULL;
+}
+
+Timer *scope_walk(const Scope *scope, uint64_t *cursor) {
+    const TableEntry *entry = table_lower_bound(&scope->ids, table_hash(*cursor));
+    while (entry) {
+        table_prefetch_ahead(&scope->ids, entry);
+        uint32_t hash = entry->hash;
+        Timer *best = NULL;
+        for (; entry->hash == hash; entry++) {
+            Timer *timer = slab_at(entry->ref);
+            uint64_t rank = timer_id_rank(timer->id);
+            if (rank >= *cursor && (!best || rank < timer_id_rank(best->id)))
+                best = timer;
+        }
+        if (best) {
+            *cursor = timer_id_rank(best->id) + 1;
+            return best;
+        }
+        entry = table_lower_bound(&scope->ids, hash + 1);
+    }
+    return NULL;
+}
+
+Account *scope_payer(const Scope *scope, const Timer *timer) {
+    const TimerExtra *extra = timer_extra(timer);
+    return extra && extra->creator ? extra->creator : scope->account;
+}
+
+/* A queue timer pays for its Delivery in advance, so that expiring is never refused. */
+size_t scope_cost(const Scope *scope, const Timer *timer) {
+    return timer_size(timer) + (scope->is_queue ? sizeof(Delivery) : 0) +
+           (scope->account->owner.is_group ? GROUP_INDEX_COST : 0);
+}
+
+static bool follows_calendar(const Timer *timer) {
+    return timer->has_extra && timer_plan(timer)->options.cron;
+}
+
+static bool claim_name(Scope *scope, Name name, Ref ref, Timer **displaced) {
+    TableEntry *entry = name_entry(scope, name);
+    if (!entry)
+        return table_insert(&scope->names, table_hash(name.hash), ref);
+    *displaced = slab_at(entry->ref);
+    entry->ref = ref;
+    return true;
+}
+
+bool scope_add(Scope *scope, Timer *timer, const Name *name, Timer **displaced) {
+    Ref ref = slab_ref(timer);
+    *displaced = NULL;
+    if (!table_insert(&scope->ids, timer_id_hash(timer->id), ref))
+        return false;
+    if (name && !claim_name(scope, *name, ref, displaced)) {
+        table_remove(&scope->ids, timer_id_hash(timer->id), ref);
+        return false;
+    }
+    budget_charge(&scope_payer(scope, timer)->memory, scope_cost(scope, timer));
+    scope->cron_count += follows_calendar(timer);
+    scope->durable_count += timer->durable;
+    scope->engine->timer_count++;
+    return true;
+}
+
+void scope_return_name(Scope *scope, const Timer *timer, Timer *displaced) {
+    name_entry(scope, scope_name(scope, timer_name(timer)))->ref = slab_ref(displaced);
+}
+
+void scope_unindex(Scope *scope, Timer *timer) {
+    Ref ref = slab_ref(timer);
+    /* The name may have gone to a newer timer. */
+    if (timer->name_length)
+        table_remove(&scope->names, table_hash(scope_name(scope, timer_name(timer)).hash), ref);
+    table_remove(&scope->ids, timer_id_hash(timer->id), ref);
+    scope->cron_count -= follows_calendar(timer);
+    scope->durable_count -= timer->durable;
+    scope->engine->timer_count--;
+}
+
+void scope_discard(Scope *scope, Timer *timer) {
+    scope_file(scope, timer, NO_MOMENT);
+    budget_refund(&scope_payer(scope, timer)->memory, scope_cost(scope, timer));
+    timer_free(timer);
+}
+
+void scope_file(Scope *scope, Timer *timer, Moment moment) {
+    if (timer->filed)
+        timer_lane_remove(&scope->lanes[timer->clock].lane, &timer->entry);
+    timer->entry.deadline = moment.at;
+    timer->clock = moment.clock;
+    timer->filed = moment.at != NEVER;
+    if (timer->filed)
+        timer_lane_add(&scope->lanes[moment.clock].lane, &timer->entry,
+                       engine_now(scope->engine)->on[moment.clock]);
+}
+
+void scope_file_next(Scope *scope, Timer *timer) {
+    scope_file(scope, timer,
+               timer->has_extra ? plan_deadline(timer_plan(timer)) : timer_next(timer));
+}
+
+static TimerEntry *lane_due(TimerLane *lane, Micros now, Work *work) {
+    TimerEntry *entry = timer_lane_due(lane, now);
+    for (unsigned moved; !entry && *work > 0 && (moved = timer_lane_prepare(lane, now));) {
+        *work -= (Work)moved;
+        entry = timer_lane_due(lane, now);
+    }
+    return entry;
+}
+
+Timer *scope_due(Scope *scope, Work *work) {
+    const Now *now = engine_now(scope->engine);
+    TimerEntry *elapsed = lane_due(&scope->lanes[ELAPSED].lane, now->on[ELAPSED], work);
+    TimerEntry *wall = lane_due(&scope->lanes[WALL].lane, now->on[WALL], work);
+    if (elapsed && wall)
+        return timer_of(wall->deadline < elapsed->deadline + now->offset ? wall : elapsed);
+    return timer_of(elapsed ? elapsed : wall);
+}
+
+void scope_watch(Scope *scope) {
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
+        timer_lane_watch(&scope->lanes[clock].lane);
+}
+
+void scope_prefetch_links(const Scope *scope, const Timer *timer) {
+    table_prefetch(&scope->ids, timer_id_hash(timer->id));
+    if (timer->filed && timer->entry.previous)
+        __builtin_prefetch(slab_at(timer->entry.previous), 1);
+    if (timer->filed && timer->entry.next)
+        __builtin_prefetch(slab_at(timer->entry.next), 1);
+}

@@ -1,0 +1,21 @@
+noinst_LTLIBRARIES += libprotocol.la
+libprotocol_la_SOURCES = \
+	src/protocol/fields.c src/protocol/fields.h \
+	src/protocol/handover.h \
+	src/protocol/handover_format.h \
+	src/protocol/handover_read.c \
+	src/protocol/handover_write.c \
+	src/protocol/inbox.c src/protocol/inbox.h \
+	src/protocol/op_amend.c \
+	src/protocol/op_consume.c \
+	src/protocol/op_list.c \
+	src/protocol/op_preview.c \
+	src/protocol/op_schedule.c \
+	src/protocol/op_stats.c \
+	src/protocol/ops.c src/protocol/ops.h \
+	src/protocol/outbox.c src/protocol/outbox.h \
+	src/protocol/output.c src/protocol/output.h \
+	src/protocol/request.c src/protocol/request.h \
+	src/protocol/session.c src/protocol/session.h \
+	src/protocol/surrogates.c src/protocol/surrogates.h \
+	src/protocol/values.c src/protocol/values.h

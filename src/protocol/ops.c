@@ -1,0 +1,108 @@
+#include "protocol/ops.h"
+
+#include <sys/param.h>
+
+#include "engine/schedule.h"
+
+#define REQUEST_WORK 8
+#define BYTES_PER_WORK 24
+#define TAG_SEARCH_LENGTH 4096
+
+/* An id and a position for each item of a batch, which takes at least four bytes of the line. */
+#define REPLY_BYTES_PER_ITEM 24
+
+static Outcome op_ping(const Call *call) {
+    (void)call;
+    return DONE;
+}
+
+static const struct {
+    Outcome (*run)(const Call *call);
+    bool only_reads; /* so it can still be refused after it has run */
+} ops[OP_COUNT] = {
+    [OP_SCHEDULE] = {op_schedule, false},
+    [OP_CANCEL] = {op_cancel, false},
+    [OP_RESCHEDULE] = {op_reschedule, false},
+    [OP_ACK] = {op_ack, false},
+    [OP_RETRY] = {op_retry, false},
+    [OP_EXTEND] = {op_extend, false},
+    [OP_SUBSCRIBE] = {op_subscribe, false},
+    [OP_UNSUBSCRIBE] = {op_unsubscribe, false},
+    [OP_LIST] = {op_list, true},
+    [OP_RESTORE] = {op_restore, false},
+    [OP_PREVIEW] = {op_preview, true},
+    [OP_STATS] = {op_stats, true},
+    [OP_PING] = {op_ping, true},
+};
+
+size_t ops_reply_room(Span line) {
+    return MESSAGE_OVERHEAD + MIN(line.length, MESSAGE_OVERHEAD) +
+           MIN(line.length / 4, LARGEST_BATCH) * REPLY_BYTES_PER_ITEM;
+}
+
+static bool can_hold_report(const Call *call) {
+    const Account *account = call->client->scope.account;
+    if (call->reply->failed)
+        return refuse_for_memory(&call->request->refusal);
+    return buffer_length(call->reply) <= 2 * MESSAGE_OVERHEAD ||
+           !account_is_overdrawn(call->engine, account) ||
+           account_check_quota(call->engine, account, 0, &call->request->refusal);
+}
+
+static Outcome run(const Call *call) {
+    Op op = call->request->op;
+    if (buffer_length(call->reply) == 0)
+        output_reply_start(call->reply, true, call->request->tag);
+    Outcome outcome = ops[op].run(call);
+    if (outcome == DONE)
+        output_end(call->reply);
+    return outcome == REFUSED || (ops[op].only_reads && !can_hold_report(call)) ? REFUSED : outcome;
+}
+
+static void refuse(Engine *engine, const Request *request, Buffer *reply) {
+    buffer_truncate(reply, 0);
+    output_refusal(reply, &request->refusal, request->tag);
+    engine->counters[COUNT_REFUSED]++;
+}
+
+/* An error would say that nothing has changed. */
+static bool has_begun_changing(const OpProgress *progress) {
+    return progress->amendment.changed > 0;
+}
+
+bool ops_answer(Client *client, Decoder *decoder, Span line, OpProgress *progress, Buffer *reply,
+                Work *work) {
+    Engine *engine = client->scope.engine;
+    Request request;
+    *work -= REQUEST_WORK + (Work)(line.length / BYTES_PER_WORK);
+    Outcome outcome = request_decode(&request, decoder, line)
+                          ? run(&(Call){engine, client, &request, progress, reply, work})
+                          : REFUSED;
+    if (outcome == REFUSED && request.refusal.code == QUOTA_EXCEEDED &&
+        has_begun_changing(progress)) {
+        scope_starve(&client->scope);
+        outcome = UNFINISHED;
+    }
+    if (outcome == REFUSED)
+        refuse(engine, &request, reply);
+    request_finish(&request);
+    if (outcome == UNFINISHED)
+        return false;
+    engine->counters[COUNT_REQUESTS]++;
+    *progress = (OpProgress){0};
+    return true;
+}
+
+void ops_refuse_long_line(Client *client, Decoder *decoder, Span start, Buffer *reply) {
+    Engine *engine = client->scope.engine;
+    Request request;
+    request_decode(&request, decoder, (Span){start.bytes, MIN(start.length, TAG_SEARCH_LENGTH)});
+    if (start.length > LONGEST_LINE)
+        (void)REFUSE(&request.refusal, TOO_LARGE, "a request line may have at most %zu KiB",
+                     LONGEST_LINE >> 10);
+    else if (account_check_quota(engine, client->scope.account, 0, &request.refusal))
+        refuse_for_memory(&request.refusal);
+    refuse(engine, &request, reply);
+    request_finish(&request);
+    engine->counters[COUNT_REQUESTS]++;
+}

@@ -1,0 +1,295 @@
+#include "protocol/request.h"
+
+#include <strings.h>
+
+#include "base/json_scan.h"
+#include "base/suggest.h"
+#include "engine/schedule.h"
+#include "protocol/surrogates.h"
+
+/* The longest that LONGEST_TEXT bytes can be with quotes, and everything escaped. */
+#define LONGEST_SCALAR (6 * LONGEST_TEXT + 2)
+
+/* How much of a client's word an error repeats. */
+#define QUOTED_LENGTH(span) ((int)((span).length < 64 ? (span).length : 64))
+
+typedef struct Decoding {
+    Request *request;
+    Decoder *decoder;
+    uint64_t seen;
+    Field order[FIELD_COUNT]; /* of the values in the decoder's text */
+    size_t count;
+    Span unknown_key; /* the first, reported once the op is known */
+    bool refused;
+} Decoding;
+
+bool decoder_init(Decoder *decoder) {
+    *decoder = (Decoder){.tokener = json_tokener_new()};
+    return decoder->tokener != NULL;
+}
+
+void decoder_finish(Decoder *decoder) {
+    if (decoder->tokener)
+        json_tokener_free(decoder->tokener);
+    buffer_free(&decoder->text);
+}
+
+/* The text has passed the scan, so this fails only for lack of memory. */
+static json_object *parse(Decoder *decoder, Span text) {
+    json_object *value = json_tokener_parse_ex(decoder->tokener, text.bytes, (int)text.length);
+    if (!value)
+        json_tokener_reset(decoder->tokener);
+    return value;
+}
+
+static bool has_escape(Span raw) {
+    return memchr(raw.bytes, '\\', raw.length) != NULL;
+}
+
+size_t word_index(Span word, const char *const *words, size_t count) {
+    size_t index = 0;
+    while (index < count && (strlen(words[index]) != word.length ||
+                             strncasecmp(words[index], word.bytes, word.length) != 0))
+        index++;
+    return index;
+}
+
+static bool has_control_character(Span text) {
+    const uint8_t *bytes = (const uint8_t *)text.bytes;
+    for (size_t i = 0; i < text.length; i++)
+        if (bytes[i] < 0x20 || bytes[i] == 0x7f ||
+            (bytes[i] == 0xc2 && i + 1 < text.length && bytes[i + 1] < 0xa0))
+            return true;
+    return false;
+}
+
+static bool refuse_as_long(Request *request, Field field) {
+    return REFUSE(&request->refusal, TOO_LARGE, "\"%s\" is longer than %d bytes", field_name(field),
+                  LONGEST_TEXT);
+}
+
+bool request_check_text(Request *request, Field field, Span text) {
+    if (text.length > LONGEST_TEXT)
+        return refuse_as_long(request, field);
+    /* Crontabs are often laid out with tabs. */
+    if (field != F_CRON && has_control_character(text))
+        return REFUSE(&request->refusal, BAD_REQUEST, "\"%s\" must not contain control characters",
+                      field_name(field));
+    return true;
+}
+
+/* Members */
+
+static Field field_of_key(Decoder *decoder, Span key) {
+    Field field = field_named(key);
+    if (field != FIELD_COUNT || key.length > LONGEST_SCALAR || !has_escape(key))
+        return field;
+    json_object *unescaped = parse(decoder, (Span){key.bytes - 1, key.length + 2});
+    field = unescaped ? field_named(text_of(unescaped)) : FIELD_COUNT;
+    json_object_put(unescaped);
+    return field;
+}
+
+static Shape shape_of(char first) {
+    return first == '"'                   ? STRING
+           : first == '['                 ? ARRAY
+           : first == '{'                 ? OBJECT
+           : first == 't' || first == 'f' ? BOOLEAN
+                                          : NUMBER;
+}
+
+static const char *describe(unsigned shapes) {
+    if (shapes & STRING)
+        return shapes & NUMBER ? "a number or a string" : "a string";
+    return shapes & NUMBER ? "an integer" : shapes & BOOLEAN ? "true or false" : "an array";
+}
+
+static bool check_shape(Request *request, Field field, const JsonMember *member) {
+    Refusal *refusal = &request->refusal;
+    unsigned shapes = field_rules[field].shapes;
+    Shape shape = shape_of(member->value.bytes[0]);
+    if (!(shapes & shape))
+        return REFUSE(refusal, BAD_REQUEST, "\"%s\" must be %s", field_name(field),
+                      describe(shapes));
+    if (shape != ARRAY)
+        return member->value.length <= LONGEST_SCALAR || refuse_as_long(request, field);
+    if (member->items > LARGEST_BATCH)
+        return REFUSE(refusal, TOO_LARGE, "\"%s\" has %zu items; a batch takes at most %d",
+                      field_name(field), member->items, LARGEST_BATCH);
+    if (member->depth > 1)
+        return REFUSE(refusal, BAD_REQUEST, "the items of \"%s\" must not be arrays or objects",
+                      field_name(field));
+    return true;
+}
+
+static bool take_data(Request *request, const JsonMember *member) {
+    Refusal *refusal = &request->refusal;
+    if (member->value.length > LARGEST_DATA)
+        return REFUSE(refusal, TOO_LARGE, "\"data\" has %zu bytes; the limit is %zu KiB",
+                      member->value.length, LARGEST_DATA >> 10);
+    if (member->depth > DEEPEST_DATA)
+        return REFUSE(refusal, TOO_LARGE, "\"data\" is nested more than %d levels deep",
+                      DEEPEST_DATA);
+    if (member->depth > 0 && memchr(member->value.bytes, '\r', member->value.length))
+        return REFUSE(refusal, BAD_REQUEST, "\"data\" must not contain a raw line break");
+    request->data = member->value;
+    return true;
+}
+
+static bool check_string_tag(Request *request, Decoder *decoder, Span raw) {
+    if (!has_escape(raw))
+        return request_check_text(request, F_TAG, (Span){raw.bytes + 1, raw.length - 2});
+    json_object *string = parse(decoder, raw);
+    bool is_valid = string ? request_check_text(request, F_TAG, text_of(string))
+                           : refuse_for_memory(&request->refusal);
+    json_object_put(string);
+    return is_valid;
+}
+
+static bool check_number_tag(Request *request, Span raw) {
+    for (size_t i = 0; i < raw.length; i++)
+        if (raw.bytes[i] == '.' || raw.bytes[i] > '9')
+            return REFUSE(&request->refusal, BAD_REQUEST, "\"tag\" must be a string or an integer");
+    return request_check_text(request, F_TAG, raw);
+}
+
+static bool take_tag(Request *request, Decoder *decoder, Span raw) {
+    if (!(raw.bytes[0] == '"' ? check_string_tag(request, decoder, raw)
+                              : check_number_tag(request, raw)))
+        return false;
+    request->tag = raw;
+    return true;
+}
+
+static bool queue_for_decoding(Decoding *decoding, Field field, Span raw) {
+    Buffer *text = &decoding->decoder->text;
+    buffer_append(text, decoding->count ? SPAN(",") : SPAN("["));
+    decoding->order[decoding->count++] = field;
+    return surrogates_append_joined(text, raw) ||
+           REFUSE(&decoding->request->refusal, BAD_REQUEST,
+                  "\"%s\" has half of a surrogate pair, which is not text", field_name(field));
+}
+
+static bool take_member(Decoding *decoding, Field field, const JsonMember *member) {
+    Request *request = decoding->request;
+    if (decoding->seen & BIT(field))
+        return REFUSE(&request->refusal, BAD_REQUEST, "the field \"%s\" is repeated",
+                      field_name(field));
+    decoding->seen |= BIT(field);
+    if (member->value.bytes[0] == 'n')
+        return true;
+    request->present |= BIT(field);
+    if (field == F_DATA)
+        return take_data(request, member);
+    if (!check_shape(request, field, member))
+        return false;
+    if (field == F_TAG)
+        return take_tag(request, decoding->decoder, member->value);
+    return queue_for_decoding(decoding, field, member->value);
+}
+
+static bool refuse_text(Request *request, const JsonScan *scan, Span line) {
+    JsonMember whole;
+    if (scan->too_deep)
+        return REFUSE(&request->refusal, TOO_LARGE, "a value is nested more than %d levels deep",
+                      DEEPEST_DATA);
+    if (!json_scan_value(line, &whole))
+        return REFUSE(&request->refusal, BAD_REQUEST,
+                      "a request must be a JSON object, such as {\"op\":\"ping\"}");
+    return REFUSE(&request->refusal, BAD_JSON, "not valid JSON at byte %zu: %s",
+                  (size_t)(scan->at - scan->start) + 1, scan->error);
+}
+
+/* After a fault it goes on only to find the tag, and any fault in the JSON itself. */
+static bool take_members(Decoding *decoding, Span line) {
+    JsonScan scan = json_scan_object(line);
+    for (JsonMember member; json_scan_next(&scan, &member) && scan.at < scan.end;) {
+        /* No sound request has more members than there are fields, so later keys deserve no effort.
+         */
+        Field field =
+            scan.count <= FIELD_COUNT ? field_of_key(decoding->decoder, member.key) : FIELD_COUNT;
+        if (field == FIELD_COUNT && !decoding->unknown_key.bytes)
+            decoding->unknown_key = member.key;
+        else if (field != FIELD_COUNT && (!decoding->refused || field == F_TAG))
+            decoding->refused |= !take_member(decoding, field, &member);
+    }
+    /* A value that ran to the end of the line may have been cut short: let the scan say so. */
+    if (!scan.error && scan.at == scan.end)
+        json_scan_next(&scan, &(JsonMember){0});
+    return scan.error ? refuse_text(decoding->request, &scan, line) : !decoding->refused;
+}
+
+/* The whole */
+
+static bool decode_values(Decoding *decoding) {
+    Request *request = decoding->request;
+    Buffer *text = &decoding->decoder->text;
+    if (decoding->count == 0)
+        return true;
+    buffer_append(text, SPAN("]"));
+    request->decoded = text->failed ? NULL : parse(decoding->decoder, buffer_span(text));
+    if (!request->decoded || json_object_array_length(request->decoded) != decoding->count)
+        return refuse_for_memory(&request->refusal);
+    for (size_t i = 0; i < decoding->count; i++)
+        request->values[decoding->order[i]] = json_object_array_get_idx(request->decoded, i);
+    return true;
+}
+
+static bool refuse_unknown(Request *request, ErrorCode code, const char *kind,
+                           const Suggestion *suggestion) {
+    Span word = suggestion->typed;
+    if (!suggestion->best)
+        return REFUSE(&request->refusal, code, "unknown %s \"%.*s\"", kind, QUOTED_LENGTH(word),
+                      word.bytes);
+    return REFUSE(&request->refusal, code, "unknown %s \"%.*s\"; did you mean \"%s\"?", kind,
+                  QUOTED_LENGTH(word), word.bytes, suggestion->best);
+}
+
+static bool refuse_unknown_field(Request *request, Span key, uint64_t ops) {
+    Suggestion suggestion = {.typed = key};
+    for (Field field = 0; field < FIELD_COUNT; field++)
+        if (field_rules[field].ops & ops)
+            suggestion_offer(&suggestion, field_name(field));
+    return refuse_unknown(request, BAD_REQUEST, "field", &suggestion);
+}
+
+static bool find_op(Request *request) {
+    Suggestion suggestion = {.typed = text_of(request->values[F_OP])};
+    request->op = (Op)word_index(suggestion.typed, op_names, OP_COUNT);
+    if (request->op != OP_COUNT)
+        return true;
+    for (Op op = 0; op < OP_COUNT; op++)
+        suggestion_offer(&suggestion, op_names[op]);
+    return refuse_unknown(request, UNKNOWN_OP, "op", &suggestion);
+}
+
+static bool check_fields(Request *request, Span unknown_key) {
+    bool has_op = request_has(request, F_OP);
+    if (has_op && !find_op(request))
+        return false;
+    if (unknown_key.bytes)
+        return refuse_unknown_field(request, unknown_key, has_op ? BIT(request->op) : UINT64_MAX);
+    if (!has_op)
+        return REFUSE(&request->refusal, BAD_REQUEST, "\"op\" is missing; try {\"op\":\"ping\"}");
+    for (uint64_t rest = request->present; rest; rest &= rest - 1) {
+        Field field = (Field)__builtin_ctzll(rest);
+        if (!(field_rules[field].ops & BIT(request->op)))
+            return REFUSE(&request->refusal, BAD_REQUEST, "unknown field \"%s\" for op \"%s\"",
+                          field_name(field), op_names[request->op]);
+    }
+    return true;
+}
+
+bool request_decode(Request *request, Decoder *decoder, Span line) {
+    request->present = 0;
+    request->tag = request->data = SPAN("");
+    request->decoded = NULL;
+    buffer_truncate(&decoder->text, 0);
+    Decoding decoding = {.request = request, .decoder = decoder};
+    return take_members(&decoding, line) && decode_values(&decoding) &&
+           check_fields(request, decoding.unknown_key);
+}
+
+void request_finish(Request *request) {
+    json_object_put(request->decoded);
+}

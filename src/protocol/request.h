@@ -1,0 +1,55 @@
+/*
+ * From a line to a request whose fields are known, allowed for its op, and of the right JSON type.
+ *
+ * The strict scan finds the members, and json-c decodes their values, which it is given as one flat
+ * array: that spares it a hash table for each request. `data` and `tag` only go back out, so they
+ * stay the bytes that were sent.
+ */
+#pragma once
+
+#include <json.h>
+
+#include "base/buffer.h"
+#include "protocol/fields.h"
+
+#define LONGEST_LINE ((size_t)512 << 10)
+#define LARGEST_DATA ((size_t)256 << 10)
+#define DEEPEST_DATA 64
+#define LONGEST_TEXT 255
+
+/* One serves all connections. */
+typedef struct Decoder {
+    json_tokener *tokener;
+    Buffer text;
+} Decoder;
+
+typedef struct Request {
+    Op op;
+    uint64_t present; /* the set of fields that are there and not null */
+    Span tag;         /* as sent, or empty; set if possible even when the request is refused */
+    Span data;
+    json_object *values[FIELD_COUNT]; /* of the other fields that are present */
+    json_object *decoded;
+    Refusal refusal;
+} Request;
+
+bool decoder_init(Decoder *decoder);
+void decoder_finish(Decoder *decoder);
+
+/* The request borrows from the line. Whatever the result, it needs request_finish. */
+bool request_decode(Request *request, Decoder *decoder, Span line);
+void request_finish(Request *request);
+
+static inline bool request_has(const Request *request, Field field) {
+    return request->present & BIT(field);
+}
+
+static inline Span text_of(json_object *string) {
+    return (Span){json_object_get_string(string), (size_t)json_object_get_string_len(string)};
+}
+
+/* Checks what names and the like must be: short, and free of control characters. */
+bool request_check_text(Request *request, Field field, Span text);
+
+/* Finds a word in a list, whatever its letter case. `count` if it isn't there. */
+size_t word_index(Span word, const char *const *words, size_t count);

@@ -1,0 +1,252 @@
+#include "protocol/session.h"
+
+#include <stdlib.h>
+
+#include "engine/subscription.h"
+
+#define MOST_REPLY_BYTES ((size_t)32 << 20)
+
+/* Beyond this, expiries wait as timers. */
+#define MOST_EVENT_BYTES ((size_t)64 << 10)
+
+/* The longest unfinished line that an overdrawn user may have waiting. */
+#define LONGEST_LINE_WHEN_OVERDRAWN ((size_t)32 << 10)
+
+/* For what the transport keeps of a connection. */
+#define TRANSPORT_COST 64
+
+static Engine *engine_of(const Session *session) {
+    return session->protocol->engine;
+}
+
+static bool is_overdrawn(const Session *session) {
+    return account_is_overdrawn(engine_of(session), session->client->scope.account);
+}
+
+static void set_charge(Session *session, size_t bytes) {
+    budget_charge(&session->client->scope.account->memory, bytes - session->charged);
+    session->charged = bytes;
+}
+
+static void update_charge(Session *session) {
+    set_charge(session, sizeof *session + TRANSPORT_COST + session->inbox.bytes.capacity +
+                            session->reply.capacity + session->outbox.ready.capacity +
+                            session->outbox.held.capacity);
+}
+
+static bool starve(Session *session) {
+    scope_starve(&session->client->scope);
+    session->is_paused = true;
+    return false;
+}
+
+static bool release_replies(Session *session) {
+    Outbox *outbox = &session->outbox;
+    bool had_memory = outbox_release(outbox, engine_of(session)->journal.synced_number);
+    session->client->first_unconfirmed =
+        outbox->gate_count ? outbox->gates[0].first_id : TIMER_ID_LIMIT;
+    return had_memory || starve(session);
+}
+
+/* Events */
+
+static bool has_room_for_events(const Session *session) {
+    size_t waiting = session->outbox.event_bytes;
+    return !session->is_deaf &&
+           (waiting == 0 || (waiting < MOST_EVENT_BYTES && !is_overdrawn(session)));
+}
+
+static bool reserve_event(Outlet *outlet, const Timer *timer) {
+    Session *session = CONTAINER_OF(outlet, Session, outlet);
+    /* The reply with the timer's id may have become free to go since this session's last turn. */
+    bool is_ready =
+        has_room_for_events(session) && !session->reply_is_whole && release_replies(session) &&
+        (buffer_reserve(&session->outbox.ready, MESSAGE_OVERHEAD + timer_data(timer).length) ||
+         starve(session));
+    session->events_wait |= !is_ready;
+    return is_ready;
+}
+
+static void send_event(Outlet *outlet, const Event *event) {
+    Session *session = CONTAINER_OF(outlet, Session, outlet);
+    size_t before = buffer_length(&session->outbox.ready);
+    output_event(&session->outbox.ready, event, client_uid(session->client));
+    outbox_note_event(&session->outbox, before);
+    /* A queue sends outside the session's own turn, and someone must pass the bytes on. */
+    if (event->queue)
+        session_wake(session);
+}
+
+/* Lifetime */
+
+bool protocol_init(Protocol *protocol, Engine *engine) {
+    protocol->engine = engine;
+    list_init(&protocol->sessions);
+    return decoder_init(&protocol->decoder);
+}
+
+void protocol_finish(Protocol *protocol) {
+    for (List *link = protocol->sessions.next; link != &protocol->sessions;) {
+        Session *session = CONTAINER_OF(link, Session, link);
+        link = link->next;
+        session_close(session);
+    }
+    decoder_finish(&protocol->decoder);
+}
+
+Session *session_open(Protocol *protocol, const Credentials *credentials, int64_t key) {
+    Session *session = malloc(sizeof *session);
+    if (!session)
+        return NULL;
+    *session = (Session){.outlet = {reserve_event, send_event}, .protocol = protocol};
+    session->client = client_new(protocol->engine, credentials, key, &session->outlet);
+    if (!session->client) {
+        free(session);
+        return NULL;
+    }
+    list_init(&session->link);
+    list_append(&protocol->sessions, &session->link);
+    update_charge(session);
+    return session;
+}
+
+void session_close(Session *session) {
+    set_charge(session, 0);
+    client_close(session->client);
+    list_remove(&session->link);
+    buffer_free(&session->inbox.bytes);
+    buffer_free(&session->reply);
+    outbox_free(&session->outbox);
+    free(session);
+}
+
+/* Requests */
+
+static Line first_line(Session *session) {
+    return inbox_peek(&session->inbox,
+                      is_overdrawn(session) ? LONGEST_LINE_WHEN_OVERDRAWN : LONGEST_LINE);
+}
+
+static bool has_room_for_replies(const Session *session) {
+    size_t waiting = outbox_length(&session->outbox);
+    return waiting == 0 || (waiting < MOST_REPLY_BYTES && !is_overdrawn(session));
+}
+
+bool session_wants_input(Session *session) {
+    return !session->inbox.ended && has_room_for_replies(session) &&
+           first_line(session).kind == NO_LINE;
+}
+
+char *session_input_room(Session *session, size_t length) {
+    Buffer *bytes = &session->inbox.bytes;
+    return buffer_reserve(bytes, length) || starve(session) ? buffer_tail(bytes, length) : NULL;
+}
+
+void session_received(Session *session, size_t length) {
+    session->inbox.bytes.end += length;
+}
+
+void session_end_input(Session *session) {
+    session->inbox.ended = true;
+}
+
+void session_go_deaf(Session *session) {
+    session->is_deaf = true;
+    outbox_free(&session->outbox);
+}
+
+static bool post_reply(Session *session, TimerId first_id) {
+    BatchNumber awaited = session->client->awaited;
+    Gate gate = {.batch = awaited > engine_of(session)->journal.synced_number ? awaited : 0,
+                 .first_id = first_id};
+    session->reply_is_whole =
+        !session->is_deaf &&
+        !outbox_add_reply(&session->outbox, buffer_span(&session->reply), gate);
+    if (session->reply_is_whole)
+        return starve(session);
+    buffer_truncate(&session->reply, 0);
+    return true;
+}
+
+/* False if the line has to wait. */
+static bool answer(Session *session, Line line, Work *work) {
+    Decoder *decoder = &session->protocol->decoder;
+    TimerId first_id = engine_of(session)->next_id;
+    if (!buffer_reserve(&session->reply, ops_reply_room(line.text)))
+        return starve(session);
+    if (line.kind == LONG_LINE) {
+        ops_refuse_long_line(session->client, decoder, line.text, &session->reply);
+    } else if (!ops_answer(session->client, decoder, line.text, &session->progress, &session->reply,
+                           work)) {
+        session->is_paused = true;
+        return false;
+    }
+    inbox_drop(&session->inbox, line);
+    return post_reply(session, first_id);
+}
+
+static void answer_lines(Session *session) {
+    Work work = TURN_WORK;
+    for (Line line;
+         work > 0 && has_room_for_replies(session) && (line = first_line(session)).kind != NO_LINE;
+         work--) {
+        if (line.text.length == 0)
+            inbox_drop(&session->inbox, line);
+        else if (!answer(session, line, &work))
+            return;
+    }
+}
+
+/* Turns */
+
+void session_take_turn(Session *session) {
+    session->is_paused = false;
+    if (release_replies(session) && (!session->reply_is_whole || post_reply(session, 0)))
+        answer_lines(session);
+    if (inbox_is_spent(&session->inbox))
+        client_depart(session->client, session->is_deaf ? GONE : DONE_SENDING);
+    release_replies(session);
+    if (session->events_wait && has_room_for_events(session)) {
+        session->events_wait = false;
+        subscriptions_resume(session->client);
+    }
+    client_take_turn(session->client);
+}
+
+void session_sent(Session *session, size_t length) {
+    outbox_consume(&session->outbox, length);
+}
+
+static bool is_over(const Session *session) {
+    bool has_more_to_send = outbox_length(&session->outbox) || session->reply_is_whole ||
+                            !client_is_empty(session->client);
+    return inbox_is_spent(&session->inbox) && (session->is_deaf || !has_more_to_send);
+}
+
+static bool can_go_on(Session *session) {
+    if (session->is_paused)
+        return false;
+    return (session->events_wait && has_room_for_events(session)) ||
+           (has_room_for_replies(session) && first_line(session).kind != NO_LINE);
+}
+
+static void shrink_buffers(Session *session) {
+    buffer_shrink(&session->inbox.bytes);
+    buffer_shrink(&session->reply);
+    buffer_shrink(&session->outbox.ready);
+    buffer_shrink(&session->outbox.held);
+}
+
+bool session_end_turn(Session *session) {
+    if (is_over(session))
+        return false;
+    if (session->outbox.gate_count)
+        journal_wake_on_sync(session->client);
+    if (can_go_on(session))
+        session_wake(session);
+    /* A session that will be back at once keeps its buffers. */
+    if (!list_linked(&session->client->scope.in_line) || is_overdrawn(session))
+        shrink_buffers(session);
+    update_charge(session);
+    return true;
+}

@@ -1,0 +1,74 @@
+/*
+ * One client's conversation, as bytes in and bytes out. It does no I/O.
+ *
+ * A turn goes: receive if session_wants_input, session_take_turn, send what
+ * session_output has and report it with session_sent, and then session_end_turn.
+ */
+#pragma once
+
+#include "protocol/inbox.h"
+#include "protocol/ops.h"
+#include "protocol/outbox.h"
+
+/* What all sessions share. */
+typedef struct Protocol {
+    Engine *engine;
+    Decoder decoder;
+    List sessions; /* oldest first */
+} Protocol;
+
+typedef struct Session {
+    Outlet outlet;
+    Protocol *protocol;
+    Client *client;
+    void *transport; /* the caller's own */
+    List link;
+    Inbox inbox;
+    Outbox outbox;
+    OpProgress progress; /* of the first line */
+    Buffer reply;        /* to the first line, so far */
+    bool reply_is_whole; /* and found no memory in the outbox */
+    bool is_paused;      /* the first line waits for the engine to call */
+    bool is_deaf;        /* nothing more can be sent */
+    bool events_wait;    /* one found no room */
+    size_t charged;
+} Session;
+
+bool protocol_init(Protocol *protocol, Engine *engine);
+
+/* Closes all sessions. */
+void protocol_finish(Protocol *protocol);
+
+/* `key` is as for client_new. NULL when out of memory. */
+Session *session_open(Protocol *protocol, const Credentials *credentials, int64_t key);
+void session_close(Session *session);
+
+static inline Session *session_of(const Client *client) {
+    return CONTAINER_OF(client->outlet, Session, outlet);
+}
+
+static inline void session_wake(Session *session) {
+    scope_wake(&session->client->scope);
+}
+
+bool session_wants_input(Session *session);
+
+/* Where to put at most `length` bytes. NULL when out of memory: the session gets a turn later. */
+char *session_input_room(Session *session, size_t length);
+void session_received(Session *session, size_t length);
+void session_end_input(Session *session);
+
+/* The client will read no more. What it has sent is still carried out. */
+void session_go_deaf(Session *session);
+
+void session_take_turn(Session *session);
+
+static inline Span session_output(const Session *session) {
+    return buffer_span(&session->outbox.ready);
+}
+
+void session_sent(Session *session, size_t length);
+
+/* Asks for another turn if there is more to do. False if the session is over, and should be closed.
+ */
+bool session_end_turn(Session *session);

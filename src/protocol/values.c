@@ -1,0 +1,281 @@
+#include "protocol/values.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "calendar/duration.h"
+#include "calendar/instant.h"
+#include "engine/engine.h"
+
+#define LARGEST_OWNER_ID (UINT32_MAX - 1)
+
+static bool refuse_field(Request *request, Field field, const char *cause) {
+    return REFUSE(&request->refusal, BAD_REQUEST, "\"%s\": %.400s", field_name(field), cause);
+}
+
+static Field first_of(uint64_t fields) {
+    return (Field)__builtin_ctzll(fields);
+}
+
+static bool is_array(const Request *request, Field field) {
+    return request_has(request, field) &&
+           json_object_is_type(request->values[field], json_type_array);
+}
+
+/* Adds which item of a batch was refused. */
+static bool blame_item(Request *request, size_t index) {
+    Problem cause = request->refusal.problem;
+    return problem_set(&request->refusal.problem, "%.450s (at position %zu)", cause.text, index);
+}
+
+/* Writes "a", "b" or "c". */
+static const char *list_words(const char *const *words, size_t count, Problem *text) {
+    text->text[0] = '\0';
+    for (size_t i = 0, used = 0; i < count; i++, used = strlen(text->text))
+        snprintf(text->text + used, sizeof text->text - used, "%s\"%s\"",
+                 i == 0          ? ""
+                 : i + 1 < count ? ", "
+                                 : " or ",
+                 words[i]);
+    return text->text;
+}
+
+/* Combinations */
+
+bool allow_one_of(Request *request, uint64_t fields) {
+    uint64_t present = request->present & fields;
+    uint64_t others = present & (present - 1);
+    return !others ||
+           REFUSE(&request->refusal, BAD_REQUEST, "\"%s\" and \"%s\" can't be used together",
+                  field_name(first_of(present)), field_name(first_of(others)));
+}
+
+bool require_one_of(Request *request, uint64_t fields) {
+    if (request->present & fields)
+        return allow_one_of(request, fields);
+    const char *names[FIELD_COUNT];
+    size_t count = 0;
+    for (; fields; fields &= fields - 1)
+        if (field_rules[first_of(fields)].ops & BIT(request->op))
+            names[count++] = field_name(first_of(fields));
+    Problem list;
+    return REFUSE(&request->refusal, BAD_REQUEST, "%s needs %.400s", op_names[request->op],
+                  list_words(names, count, &list));
+}
+
+bool forbid(Request *request, uint64_t fields, const char *what) {
+    uint64_t present = request->present & fields;
+    return !present || REFUSE(&request->refusal, BAD_REQUEST, "\"%s\" needs %s",
+                              field_name(first_of(present)), what);
+}
+
+/* Numbers and text */
+
+static bool to_integer(Request *request, Field field, json_object *value, int64_t least,
+                       int64_t most, int64_t *out) {
+    json_type type = json_object_get_type(value);
+    int64_t integer = json_object_get_int64(value);
+    bool is_whole = type == json_type_int ||
+                    (type == json_type_double && json_object_get_double(value) == (double)integer);
+    /* What json-c has clamped is outside every range here. */
+    if (!is_whole || integer < least || integer > most)
+        return REFUSE(&request->refusal, BAD_REQUEST,
+                      "\"%s\" must be an integer from %" PRId64 " to %" PRId64, field_name(field),
+                      least, most);
+    *out = integer;
+    return true;
+}
+
+bool read_integer(Request *request, Field field, int64_t least, int64_t most, int64_t *out) {
+    return !request_has(request, field) ||
+           to_integer(request, field, request->values[field], least, most, out);
+}
+
+bool read_flag(const Request *request, Field field, bool fallback) {
+    return request_has(request, field) ? json_object_get_boolean(request->values[field]) : fallback;
+}
+
+bool read_text(Request *request, Field field, Span *out) {
+    if (!request_has(request, field))
+        return true;
+    *out = text_of(request->values[field]);
+    return request_check_text(request, field, *out);
+}
+
+static bool to_name(Request *request, Field field, json_object *value, Span *out) {
+    if (!json_object_is_type(value, json_type_string))
+        return refuse_field(request, field, "must be a string");
+    *out = text_of(value);
+    return out->length ? request_check_text(request, field, *out)
+                       : refuse_field(request, field, "must not be empty");
+}
+
+bool read_name(Request *request, Field field, Span *out) {
+    return !request_has(request, field) || to_name(request, field, request->values[field], out);
+}
+
+bool read_word(Request *request, Field field, const char *const *words, size_t count,
+               size_t *index) {
+    if (!request_has(request, field))
+        return true;
+    *index = word_index(text_of(request->values[field]), words, count);
+    Problem list;
+    return *index < count || REFUSE(&request->refusal, BAD_REQUEST, "\"%s\" must be %.400s",
+                                    field_name(field), list_words(words, count, &list));
+}
+
+/* Times */
+
+/* json-c keeps the text of a double that it has parsed, which makes an exact reading possible. */
+static Span number_text(json_object *number) {
+    const char *source = json_object_is_type(number, json_type_double)
+                             ? json_object_get_userdata(number)
+                             : json_object_get_string(number);
+    return span_of(source ? source : "");
+}
+
+/* Reads an instant in `zone`, or without a zone a duration. */
+static bool to_time(Request *request, Field field, json_object *value, const Zone *zone,
+                    Micros *out) {
+    json_type type = json_object_get_type(value);
+    int64_t seconds = type == json_type_int ? json_object_get_int64(value) : -1;
+    if (seconds >= 0 && seconds < INSTANT_LIMIT / SECOND) {
+        *out = seconds * SECOND;
+        return true;
+    }
+    Problem problem;
+    bool is_valid;
+    if (type == json_type_string)
+        is_valid = zone ? instant_parse(text_of(value), zone, out, &problem)
+                        : duration_parse(text_of(value), out, &problem);
+    else if (type == json_type_int || type == json_type_double)
+        is_valid = (zone ? instant_parse_seconds : duration_parse_seconds)(number_text(value), out,
+                                                                           &problem);
+    else
+        is_valid = problem_set(&problem, "must be a number or a string");
+    return is_valid || refuse_field(request, field, problem.text);
+}
+
+bool read_duration(Request *request, Field field, Micros least, Micros *out) {
+    if (!request_has(request, field))
+        return true;
+    if (!to_time(request, field, request->values[field], NULL, out))
+        return false;
+    if (*out < least && least == 0)
+        return refuse_field(request, field, "must not be negative");
+    return *out >= least ||
+           REFUSE(&request->refusal, BAD_REQUEST, "\"%s\" must be at least %" PRId64 "us",
+                  field_name(field), least);
+}
+
+bool read_instant(Request *request, Field field, const Zone *zone, Micros *out) {
+    return !request_has(request, field) ||
+           to_time(request, field, request->values[field], zone, out);
+}
+
+static bool to_moment(Request *request, Field field, json_object *value, const Now *now,
+                      const Zone *zone, Moment *out) {
+    Micros time = 0;
+    if (!to_time(request, field, value, field == F_AT ? zone : NULL, &time))
+        return false;
+    *out = field == F_AT ? (Moment){time, WALL} : moment_after(MAX(time, 0), now);
+    return moment_on(*out, WALL, now) < INSTANT_LIMIT ||
+           refuse_field(request, field, "the expiry must lie before the year 2200");
+}
+
+static bool check_length(Request *request, Field field, size_t count) {
+    size_t length = json_object_array_length(request->values[field]);
+    if (!request_has(request, F_NAMES) && !request_has(request, F_IDS))
+        return refuse_field(request, field, "can be an array only in a batch");
+    return length == count || REFUSE(&request->refusal, BAD_REQUEST,
+                                     "\"%s\" has a length of %zu, but the batch has %zu",
+                                     field_name(field), length, count);
+}
+
+bool read_times(Request *request, const Now *now, const Zone *zone, size_t count, Moment *times) {
+    Field field = request_has(request, F_AT) ? F_AT : F_AFTER;
+    json_object *value = request->values[field];
+    if (!is_array(request, field)) {
+        if (!to_moment(request, field, value, now, zone, &times[0]))
+            return false;
+        for (size_t i = 1; i < count; i++)
+            times[i] = times[0];
+        return true;
+    }
+    if (!check_length(request, field, count))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!to_moment(request, field, json_object_array_get_idx(value, i), now, zone, &times[i]))
+            return blame_item(request, i);
+    return true;
+}
+
+bool read_zone(Request *request, Engine *engine, const Zone **out) {
+    Problem problem;
+    *out = request_has(request, F_TZ)
+               ? zones_find(engine->zones, text_of(request->values[F_TZ]), &problem)
+               : zones_host(engine->zones);
+    return *out || refuse_field(request, F_TZ, problem.text);
+}
+
+bool read_cron(Request *request, Engine *engine, const Zone *zone, CronSchedule **out) {
+    Span text;
+    if (!request_has(request, F_CRON))
+        return true;
+    if (!read_name(request, F_CRON, &text))
+        return false;
+    *out = engine_cron_schedule(engine, text, zone, &request->refusal);
+    if (*out || request->refusal.code != BAD_REQUEST)
+        return *out != NULL;
+    Problem cause = request->refusal.problem;
+    return refuse_field(request, F_CRON, cause.text);
+}
+
+/* Scopes and batches */
+
+bool read_queue(Request *request, const Client *client, QueueAddress *out) {
+    *out = (QueueAddress){SPAN(""), {.id = client_uid(client)}};
+    if (!request_has(request, F_QUEUE))
+        return forbid(request, BIT(F_UID) | BIT(F_GID), "\"queue\"");
+    bool is_group = request_has(request, F_GID);
+    int64_t id = out->owner.id;
+    if (!read_name(request, F_QUEUE, &out->name) ||
+        !allow_one_of(request, BIT(F_UID) | BIT(F_GID)) ||
+        !read_integer(request, is_group ? F_GID : F_UID, 0, LARGEST_OWNER_ID, &id))
+        return false;
+    out->owner = (Owner){(uint32_t)id, is_group};
+    if (client_may_see(client, out->owner))
+        return true;
+    if (is_group)
+        return REFUSE(&request->refusal, FORBIDDEN,
+                      "you were not in the group with gid %u when you connected", out->owner.id);
+    return REFUSE(&request->refusal, FORBIDDEN, "only root may name the queues of another uid");
+}
+
+bool read_names(Request *request, Span *names, size_t *count) {
+    if (request_has(request, F_NAME))
+        *count = 1;
+    if (!request_has(request, F_NAMES))
+        return read_name(request, F_NAME, &names[0]);
+    *count = json_object_array_length(request->values[F_NAMES]);
+    for (size_t i = 0; i < *count; i++)
+        if (!to_name(request, F_NAMES, json_object_array_get_idx(request->values[F_NAMES], i),
+                     &names[i]))
+            return blame_item(request, i);
+    return true;
+}
+
+bool read_serials(Request *request, Field one, Field batch, uint64_t *serials, size_t *count) {
+    int64_t *out = (int64_t *)serials;
+    if (request_has(request, one))
+        *count = 1;
+    if (!request_has(request, batch))
+        return read_integer(request, one, 1, LARGEST_INTEGER, &out[0]);
+    *count = json_object_array_length(request->values[batch]);
+    for (size_t i = 0; i < *count; i++)
+        if (!to_integer(request, batch, json_object_array_get_idx(request->values[batch], i), 1,
+                        LARGEST_INTEGER, &out[i]))
+            return blame_item(request, i);
+    return true;
+}

@@ -1,0 +1,16 @@
+sbin_PROGRAMS += tqd
+tqd_SOURCES = \
+	src/daemon/alarm.c src/daemon/alarm.h \
+	src/daemon/connection.c src/daemon/connection.h \
+	src/daemon/daemon.c src/daemon/daemon.h \
+	src/daemon/listener.c src/daemon/listener.h \
+	src/daemon/log.c src/daemon/log.h \
+	src/daemon/main.c \
+	src/daemon/memory.c src/daemon/memory.h \
+	src/daemon/options.c src/daemon/options.h \
+	src/daemon/restart.c src/daemon/restart.h \
+	src/daemon/storage.c src/daemon/storage.h \
+	src/daemon/supervisor.c src/daemon/supervisor.h \
+	src/daemon/watch.h
+tqd_LDADD = libprotocol.la libengine.la libstore.la libcalendar.la libbase.la \
+	$(JSON_C_LIBS) $(SYSTEMD_LIBS)

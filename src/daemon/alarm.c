@@ -1,0 +1,122 @@
+#include "daemon/alarm.h"
+
+#include <sys/param.h>
+#include <sys/timerfd.h>
+
+#include "calendar/instant.h"
+#include "daemon/daemon.h"
+#include "daemon/log.h"
+
+#define UNSET INT64_MIN
+#define READING_ATTEMPTS 3
+
+#define FIRST_LEAD 60
+#define LONGEST_LEAD 250
+
+/* The lead settles where one alarm in (1 + LEAD_RISE) is later than it. */
+#define LEAD_RISE 5
+
+#define POLLING_PER_MILLE 15
+#define MOST_CREDIT (2 * MILLISECOND * 1000)
+
+static Micros read_clock(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec * SECOND + time.tv_nsec / 1000;
+}
+
+ClockReading clocks_read(void) {
+    ClockReading reading = {.boot = read_clock(CLOCK_BOOTTIME), .uncertainty = NEVER};
+    for (int i = 0; i < READING_ATTEMPTS && reading.uncertainty > 2; i++) {
+        Micros before = reading.boot;
+        reading.wall = read_clock(CLOCK_REALTIME);
+        reading.boot = read_clock(CLOCK_BOOTTIME);
+        reading.uncertainty = reading.boot - before;
+    }
+    return reading;
+}
+
+/* Setting it again clears a timerfd, so it is never read. */
+static void on_alarm(Daemon *daemon, Watch *watch, uint32_t events) {
+    (void)events;
+    Alarms *alarms = &daemon->alarms;
+    Alarm *alarm = CONTAINER_OF(watch, Alarm, watch);
+    Micros now = engine_now(&daemon->engine)->on[alarm - alarms->on];
+    if (alarm->is_early && now >= alarm->set_for)
+        alarms->lead = now - alarm->set_for > alarms->lead
+                           ? MIN(alarms->lead + LEAD_RISE, LONGEST_LEAD)
+                           : MAX(alarms->lead - 1, 1);
+    alarm->set_for = UNSET;
+    alarm->is_early = false;
+}
+
+bool alarms_open(Daemon *daemon) {
+    Alarms *alarms = &daemon->alarms;
+    *alarms = (Alarms){.lead = FIRST_LEAD};
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++) {
+        int fd = timerfd_create(clock == WALL ? CLOCK_REALTIME : CLOCK_BOOTTIME,
+                                TFD_NONBLOCK | TFD_CLOEXEC);
+        alarms->on[clock] = (Alarm){{fd, on_alarm}, UNSET, false};
+        if (fd < 0 ||
+            !watch_control(daemon, EPOLL_CTL_ADD, &alarms->on[clock].watch, EPOLLIN | EPOLLET))
+            return LOG_FAILURE("can't make a timerfd: %m");
+    }
+    return true;
+}
+
+/* Even with nothing to wait for, the wall clock's stays set: that is how a step is noticed. False
+ * if the kernel reports one just now. */
+static bool set(Alarm *alarm, Clock clock, Micros at, Micros base) {
+    Micros system_time = MIN(at == NEVER || clock == WALL ? at : at - base, INSTANT_LIMIT);
+    struct itimerspec setting = {.it_value = {system_time / SECOND, system_time % SECOND * 1000}};
+    int flags = TFD_TIMER_ABSTIME | (clock == WALL ? TFD_TIMER_CANCEL_ON_SET : 0);
+    bool is_set = timerfd_settime(alarm->watch.fd, flags, &setting, NULL) == 0;
+    alarm->set_for = is_set ? at : UNSET;
+    return is_set;
+}
+
+static void earn_credit(Alarms *alarms, Micros now) {
+    Micros passed = MIN(now - alarms->credited_until, MOST_CREDIT);
+    alarms->polling_credit = MIN(alarms->polling_credit + passed * POLLING_PER_MILLE, MOST_CREDIT);
+    alarms->credited_until = now;
+}
+
+/* Polling is paid for in advance, up to the deadline. */
+static bool poll_for(Alarms *alarms, Micros now, Micros wait) {
+    Micros unpaid = now + wait - MAX(now, alarms->polling_until);
+    if (unpaid > 0 && alarms->polling_credit <= 0)
+        return false;
+    if (unpaid > 0) {
+        alarms->polling_credit -= unpaid * 1000;
+        alarms->polling_until = now + wait;
+    }
+    return true;
+}
+
+static bool set_for_wake(Alarms *alarms, Clock clock, Wake wake, const Timeline *timeline) {
+    Alarm *alarm = &alarms->on[clock];
+    const Now *now = &timeline->now;
+    if (wake.at <= now->on[clock])
+        return false;
+    Micros wait = wake.at - now->on[clock];
+    if (wake.precise && wait <= alarms->lead && poll_for(alarms, now->on[ELAPSED], wait))
+        return false;
+    bool is_early =
+        wake.precise && wait > alarms->lead &&
+        alarms->polling_credit + MIN(wait, MOST_CREDIT) * POLLING_PER_MILLE > alarms->lead * 1000;
+    Micros at = is_early ? wake.at - alarms->lead : wake.at;
+    /* An alarm that is too soon costs one wake-up; moving it for each heartbeat would cost more. */
+    if (alarm->set_for != UNSET && alarm->set_for <= at)
+        return true;
+    alarm->is_early = is_early;
+    return set(alarm, clock, at, timeline->base);
+}
+
+bool alarms_set(Alarms *alarms, Engine *engine, Micros chores_due) {
+    earn_credit(alarms, engine_now(engine)->on[ELAPSED]);
+    Wake elapsed = engine_next_wake(engine, ELAPSED);
+    if (chores_due < elapsed.at)
+        elapsed = (Wake){chores_due, false};
+    return set_for_wake(alarms, ELAPSED, elapsed, &engine->timeline) &&
+           set_for_wake(alarms, WALL, engine_next_wake(engine, WALL), &engine->timeline);
+}

@@ -1,0 +1,32 @@
+/*
+ * The system's clocks, and a timerfd for each.
+ *
+ * Being woken takes the kernel tens of microseconds. So for a timer without slack the alarm is set
+ * a little early, and the daemon polls up to the deadline. The lead is learnt from how late alarms
+ * really are, and the polling is held to a small share of the time.
+ */
+#pragma once
+
+#include "daemon/watch.h"
+#include "engine/engine.h"
+
+typedef struct Alarm {
+    Watch watch;
+    Micros set_for; /* on the engine's clock; INT64_MIN when it needs setting */
+    bool is_early;
+} Alarm;
+
+typedef struct Alarms {
+    Alarm on[CLOCK_COUNT];
+    Micros lead;
+    Micros polling_credit; /* in thousandths of a microsecond */
+    Micros credited_until;
+    Micros polling_until;
+} Alarms;
+
+ClockReading clocks_read(void);
+
+bool alarms_open(Daemon *daemon);
+
+/* Makes sure of a wake-up for the engine and by `chores_due`. False if it is too near to sleep. */
+bool alarms_set(Alarms *alarms, Engine *engine, Micros chores_due);

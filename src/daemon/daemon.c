@@ -1,0 +1,103 @@
+#include "daemon/daemon.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "daemon/connection.h"
+#include "daemon/log.h"
+#include "daemon/storage.h"
+
+#define MOST_EVENTS 512
+
+/* After so much work the descriptors are looked at again, so a newcomer soon stands in line. */
+#define ROUND_LENGTH 50
+
+bool watch_control(const Daemon *daemon, int operation, Watch *watch, uint32_t events) {
+    return epoll_ctl(daemon->epoll, operation, watch->fd,
+                     &(struct epoll_event){events, {.ptr = watch}}) == 0;
+}
+
+void daemon_advance(Daemon *daemon) {
+    Micros step = engine_advance(&daemon->engine, clocks_read());
+    if (step <= -SECOND || step >= SECOND)
+        log_message(LOG_NOTICE, "the wall clock has stepped by %+.3f s", (double)step / SECOND);
+}
+
+static void reload(Daemon *daemon) {
+    zones_reload(daemon->engine.zones);
+    daemon_advance(daemon);
+    engine_recalculate(&daemon->engine, false);
+    log_message(LOG_INFO, "reloaded the time zones");
+}
+
+static void on_signal(Daemon *daemon, Watch *watch, uint32_t events) {
+    (void)events;
+    for (struct signalfd_siginfo info; read(watch->fd, &info, sizeof info) == sizeof info;) {
+        if (info.ssi_signo == SIGHUP)
+            reload(daemon);
+        else
+            daemon->stopping = true;
+    }
+}
+
+bool daemon_watch_signals(Daemon *daemon) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    daemon->signals = (Watch){signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC), on_signal};
+    return watch_control(daemon, EPOLL_CTL_ADD, &daemon->signals, EPOLLIN) ||
+           LOG_FAILURE("can't watch for signals: %m");
+}
+
+static bool dispatch(Daemon *daemon, bool may_sleep) {
+    struct epoll_event events[MOST_EVENTS];
+    int count = epoll_wait(daemon->epoll, events, MOST_EVENTS, may_sleep ? -1 : 0);
+    if (count < 0 && errno != EINTR)
+        return LOG_FAILURE("can't wait for events: %m");
+    daemon_advance(daemon);
+    for (int i = 0; i < count; i++) {
+        Watch *watch = events[i].data.ptr;
+        watch->handle(daemon, watch, events[i].events);
+    }
+    return true;
+}
+
+static void run_round(Daemon *daemon) {
+    Engine *engine = &daemon->engine;
+    const Micros *now = &engine_now(engine)->on[ELAPSED];
+    for (Micros end = *now + ROUND_LENGTH; *now < end && engine_has_work(engine);) {
+        Client *client = engine_take_turn(engine);
+        if (client)
+            connection_take_turn(daemon, session_of(client)->transport);
+        daemon_advance(daemon);
+    }
+    storage_commit(daemon);
+}
+
+/* Returns when they are next due. */
+static Micros do_chores(Daemon *daemon) {
+    Micros trimming = trimmer_run(&daemon->trimmer, &daemon->engine);
+    Micros reporting = supervisor_run(&daemon->supervisor, &daemon->engine);
+    Micros accepting = listener_run(daemon);
+    return MIN(trimming, MIN(reporting, accepting));
+}
+
+bool daemon_run(Daemon *daemon) {
+    while (!daemon->stopping) {
+        run_round(daemon);
+        Micros chores_due = do_chores(daemon);
+        bool may_sleep = !engine_has_work(&daemon->engine) &&
+                         alarms_set(&daemon->alarms, &daemon->engine, chores_due);
+        if (!dispatch(daemon, may_sleep))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,115 @@
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sysexits.h>
+#include <systemd/sd-daemon.h>
+#include <systemd/sd-id128.h>
+
+#include "daemon/connection.h"
+#include "daemon/log.h"
+#include "daemon/options.h"
+#include "daemon/restart.h"
+#include "daemon/storage.h"
+#include "engine/load.h"
+
+/* Keeps the machine's id itself out of the offsets that clients can see. */
+#define JITTER_APPLICATION_ID                                                                      \
+    SD_ID128_MAKE(7d, 1c, 52, e0, 9b, 34, 4a, 6f, a1, 08, c5, 77, 2e, d9, 40, b3)
+
+static void raise_descriptor_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static bool start_engine(Daemon *daemon, const Options *options) {
+    EngineSetup setup = {.limits = options->limits, .time = clocks_read()};
+    sd_id128_t boot;
+    sd_id128_t machine = SD_ID128_NULL;
+    if (sd_id128_get_boot(&boot) < 0)
+        return LOG_FAILURE("can't read the boot id; is /proc mounted?");
+    if (getrandom(&setup.secret, sizeof setup.secret, 0) != sizeof setup.secret)
+        return LOG_FAILURE("can't get random bytes: %m");
+    /* A container may have no machine id. Its jitter is then the same as its twins'. */
+    sd_id128_get_machine_app_specific(JITTER_APPLICATION_ID, &machine);
+    setup.boot_id = (BootId){{boot.qwords[0], boot.qwords[1]}};
+    setup.jitter_key = (SipKey){{machine.qwords[0], machine.qwords[1]}};
+    setup.zones = zones_new();
+    engine_init(&daemon->engine, &setup);
+    return (setup.zones && protocol_init(&daemon->protocol, &daemon->engine)) ||
+           LOG_FAILURE("out of memory");
+}
+
+static int start(Daemon *daemon, const Options *options, Inheritance *inheritance) {
+    daemon->epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (!daemon_watch_signals(daemon) || !alarms_open(daemon) || !start_engine(daemon, options) ||
+        !listener_open(daemon, inheritance->listener, options->socket))
+        return EXIT_FAILURE;
+    Refusal refusal = {.code = STORAGE_FAILED};
+    if (!storage_open(daemon, options->state_dir, &refusal.problem)) {
+        log_message(LOG_ERR, "%s", refusal.problem.text);
+        /* Left waiting on systemd's socket, they would have the daemon started again and again. */
+        problem_set(&refusal.problem, "the daemon can't open its store; its log says why");
+        listener_turn_all_away(&daemon->listener, &refusal);
+        return EX_CONFIG;
+    }
+    restart_resume(daemon, inheritance);
+    daemon_advance(daemon);
+    load_finish(&daemon->engine);
+    log_message(LOG_INFO, PACKAGE_STRING " is ready, with %zu timers",
+                engine_live_timers(&daemon->engine));
+    supervisor_report_ready(&daemon->supervisor, &daemon->engine);
+    return EXIT_SUCCESS;
+}
+
+static void send_last_replies(Daemon *daemon) {
+    LIST_FOR_EACH (link, &daemon->protocol.sessions) {
+        Session *session = CONTAINER_OF(link, Session, link);
+        outbox_release(&session->outbox, daemon->engine.journal.synced_number);
+        connection_flush(daemon, session->transport);
+    }
+}
+
+/* Whether this is a stop or a restart can't be told: after a stop, systemd drops the handover. */
+static void stop(Daemon *daemon) {
+    sd_notify(0, "STOPPING=1");
+    bool is_stored = storage_finish(daemon);
+    send_last_replies(daemon);
+    if (is_stored && daemon->supervisor.is_present)
+        restart_hand_over(daemon);
+    store_close(daemon->store);
+}
+
+/* The kernel frees a million timers faster. Only a leak checker needs it done one by one. */
+static void free_for_leak_checker(Daemon *daemon) {
+#ifdef __SANITIZE_ADDRESS__
+    for (Session *session; (session = LIST_FIRST(&daemon->protocol.sessions, Session, link));)
+        connection_close(daemon, session->transport);
+    protocol_finish(&daemon->protocol);
+    engine_free(&daemon->engine);
+    zones_free(daemon->engine.zones);
+#endif
+    (void)daemon;
+}
+
+int main(int argc, char **argv) {
+    static Daemon daemon;
+    static Options options;
+    static Inheritance inheritance;
+    store_run_if_child(argc, argv);
+    options_parse(&options, argc, argv);
+    log_open();
+    raise_descriptor_limit();
+    trimmer_init(&daemon.trimmer);
+    supervisor_init(&daemon.supervisor);
+    restart_inherit(&inheritance);
+    int status = start(&daemon, &options, &inheritance);
+    if (status == EXIT_SUCCESS && !daemon_run(&daemon))
+        status = EXIT_FAILURE;
+    listener_close(&daemon.listener);
+    if (status != EXIT_SUCCESS)
+        return status;
+    stop(&daemon);
+    free_for_leak_checker(&daemon);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,66 @@
+#include "daemon/storage.h"
+
+#include <poll.h>
+
+#include "daemon/log.h"
+#include "engine/load.h"
+
+/* How long an exit waits for the disk: one that is merely slow, and one that reports failure. */
+#define PATIENCE (20 * SECOND)
+#define PATIENCE_WHILE_FAILING (2 * SECOND)
+#define PATIENCE_STEP_MS 100
+
+static void note_health(Daemon *daemon) {
+    StoreHealth health = store_health(daemon->store);
+    const char *trouble = health == STORE_OK ? NULL : store_trouble(daemon->store);
+    if (health != daemon->store_health && trouble)
+        log_message(LOG_ERR, "refusing durable timers for now: %s", trouble);
+    else if (health != daemon->store_health)
+        log_message(LOG_NOTICE, "the store takes durable timers again");
+    daemon->store_health = health;
+    journal_set_storage(&daemon->engine,
+                        (Storage){trouble, health == STORE_FAILING, store_room(daemon->store)});
+}
+
+static void on_store(Daemon *daemon, Watch *watch, uint32_t events) {
+    (void)watch, (void)events;
+    if (store_poll(daemon->store))
+        journal_synced(&daemon->engine);
+    note_health(daemon);
+}
+
+static bool load(void *engine, const Change *change, Problem *problem) {
+    return load_stored(engine, change, problem);
+}
+
+bool storage_open(Daemon *daemon, const char *folder, Problem *problem) {
+    daemon->store = store_open(folder, load, &daemon->engine, problem);
+    if (!daemon->store)
+        return false;
+    daemon->store_watch = (Watch){store_fd(daemon->store), on_store};
+    note_health(daemon);
+    return watch_control(daemon, EPOLL_CTL_ADD, &daemon->store_watch, EPOLLIN) ||
+           problem_set(problem, "can't watch the store: %m");
+}
+
+void storage_commit(Daemon *daemon) {
+    Span changes = journal_seal(&daemon->engine);
+    if (changes.length)
+        store_submit(daemon->store, changes);
+}
+
+bool storage_finish(Daemon *daemon) {
+    Journal *journal = &daemon->engine.journal;
+    journal_close(&daemon->engine);
+    for (Micros start = clocks_read().boot; !journal_is_idle(journal);) {
+        if (clocks_read().boot - start >
+            (journal->storage.failing ? PATIENCE_WHILE_FAILING : PATIENCE))
+            return LOG_FAILURE("leaving without the last changes, none of which was confirmed: the "
+                               "disk doesn't take them");
+        storage_commit(daemon);
+        if (poll(&(struct pollfd){.fd = daemon->store_watch.fd, .events = POLLIN}, 1,
+                 PATIENCE_STEP_MS) > 0)
+            on_store(daemon, NULL, 0);
+    }
+    return true;
+}

@@ -1,0 +1,16 @@
+/* A descriptor in the daemon's epoll set, embedded in whatever owns it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/epoll.h>
+
+typedef struct Daemon Daemon;
+
+typedef struct Watch {
+    int fd;
+    void (*handle)(Daemon *daemon, struct Watch *watch, uint32_t events);
+} Watch;
+
+/* `operation` is one of epoll_ctl's. */
+bool watch_control(const Daemon *daemon, int operation, Watch *watch, uint32_t events);

@@ -3,8 +3,10 @@ check_PROGRAMS += test-store
 TESTS += test-store
 test_store_SOURCES = \
 	tests/store/commits.c \
+	tests/store/daemon.c \
 	tests/store/damage.c \
 	tests/store/disk.c tests/store/disk.h \
+	tests/store/kills.c \
 	tests/store/main.c \
 	tests/store/model.c tests/store/model.h \
 	tests/store/space.c \

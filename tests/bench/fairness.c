@@ -1,4 +1,4 @@
-/* Busy neighbours. Each is set up first; the probe then listens for just as long as it disturbs. */
+/* Busy neighbours. Each is set up first; the probe then counts for just as long as it disturbs. */
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -231,9 +231,10 @@ static void live_beside(const Neighbour *neighbour) {
     snprintf(label, sizeof label, "%s%s%s", neighbour->before, size ? spoken(size) : "",
              neighbour->after);
     Client client = client_start(&tqd_form, (Shape){0}, size);
+    Probe *probe = probe_start(client.server);
     if (neighbour->set_up)
         neighbour->set_up(&client, size);
-    Probe *probe = probe_start(client.server);
+    probe_begin(probe);
     neighbour->disturb(&client, size);
     probe_finish(probe, label);
     client_stop(&client);

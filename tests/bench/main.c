@@ -16,6 +16,7 @@
 #include "report.h"
 #include "results.h"
 #include "sections.h"
+#include "server.h"
 
 #define EXIT_USAGE 2
 
@@ -226,6 +227,8 @@ static bool run_section(const Section *section) {
         kill(pid, SIGKILL);
     if (isatty(STDERR_FILENO))
         fputs("\033[K", stderr);
+    if (status && !interrupted)
+        server_show_log(scratch);
     remove_tree(scratch);
     free(scratch);
     return status == 0;

@@ -20,9 +20,13 @@ typedef struct Samples {
 struct Probe {
     pthread_t thread;
     Link link;
+    _Atomic Micros begin;
     _Atomic Micros end;
     Micros latest_due;
-    Samples sent; /* when each ping left */
+    size_t pings;
+    size_t pongs;
+    size_t uncounted; /* the pings from before `begin` */
+    Samples sent;     /* when each of the others left */
     Samples round_trips;
     Samples lateness;
 };
@@ -39,8 +43,10 @@ static void note_event(Probe *probe, Span event, Micros now) {
     probe->latest_due = number_after(event, "\"due_us\":");
     if (now < probe->latest_due)
         fail("a timer fired early");
-    for (uint64_t i = 0; i <= missed; i++)
-        add_sample(&probe->lateness, (double)(now - probe->latest_due + i * MILLISECOND) / SECOND);
+    Micros first_due = probe->latest_due - missed * MILLISECOND;
+    for (Micros due = first_due; due <= probe->latest_due; due += MILLISECOND)
+        if (due >= probe->begin)
+            add_sample(&probe->lateness, (double)(now - due) / SECOND);
 }
 
 static void read_lines(Probe *probe) {
@@ -50,10 +56,10 @@ static void read_lines(Probe *probe) {
     for (Span line; link_take_line(&probe->link, &line);) {
         if (span_starts_with(line, SPAN(TQD_EVENT)))
             note_event(probe, line, wall);
-        else if (span_starts_with(line, SPAN(TQD_OK)))
-            add_sample(&probe->round_trips, now - probe->sent.values[probe->round_trips.count]);
-        else
+        else if (!span_starts_with(line, SPAN(TQD_OK)))
             fail_on_line(line);
+        else if (probe->pongs++ >= probe->uncounted)
+            add_sample(&probe->round_trips, now - probe->sent.values[probe->round_trips.count]);
     }
 }
 
@@ -63,14 +69,18 @@ static void *probe_run(void *context) {
     while (probe->end == NEVER || !probe->sent.count) {
         double now = seconds_now();
         if (now >= next_ping) {
-            add_sample(&probe->sent, now);
+            probe->pings++;
+            if (probe->begin == NEVER)
+                probe->uncounted++;
+            else
+                add_sample(&probe->sent, now);
             link_write(&probe->link, SPAN(TQD_PING));
             next_ping = now + PING_INTERVAL;
         }
         if (link_await(&probe->link, next_ping - now))
             read_lines(probe);
     }
-    while (probe->round_trips.count < probe->sent.count || probe->latest_due < probe->end)
+    while (probe->pongs < probe->pings || probe->latest_due < probe->end)
         read_lines(probe);
     return NULL;
 }
@@ -87,6 +97,7 @@ static Link connect_as_another_user(const char *socket) {
 
 Probe *probe_start(const Server *server) {
     Probe *probe = allocate(1, sizeof *probe);
+    probe->begin = NEVER;
     probe->end = NEVER;
     probe->link = connect_as_another_user(server->socket);
     link_send(&probe->link, "{\"op\":\"schedule\",\"every\":\"1ms\"}\n");
@@ -94,6 +105,10 @@ Probe *probe_start(const Server *server) {
     if (pthread_create(&probe->thread, NULL, probe_run, probe))
         fail("cannot start a thread");
     return probe;
+}
+
+void probe_begin(Probe *probe) {
+    probe->begin = wall_now();
 }
 
 static void record_samples(Samples *samples, const char *what, const char *neighbour) {

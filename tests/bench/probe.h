@@ -13,5 +13,8 @@ typedef struct Probe Probe;
 
 Probe *probe_start(const Server *server);
 
+/* Only pings sent and expiries due from now on count. */
+void probe_begin(Probe *probe);
+
 /* Waits for what is still on its way, records its percentiles, and frees the probe. */
 void probe_finish(Probe *probe, const char *neighbour);

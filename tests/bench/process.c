@@ -27,6 +27,8 @@ pid_t process_start(Launch launch) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     redirect(launch.input, STDIN_FILENO);
     redirect(launch.output, STDOUT_FILENO);
+    if (launch.errors)
+        redirect(launch.errors, STDERR_FILENO);
     if (launch.prepare)
         launch.prepare(launch.context);
     execvp(launch.arguments[0], (char *const *)launch.arguments);

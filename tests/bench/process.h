@@ -4,11 +4,12 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* A descriptor left at 0 stands for /dev/null. Standard error is inherited. */
+/* A descriptor left at 0 stands for /dev/null; for `errors`, for our own standard error. */
 typedef struct Launch {
     const char *const *arguments;
     int input;
     int output;
+    int errors;
     void (*prepare)(void *context); /* runs in the child, just before the program */
     void *context;
 } Launch;

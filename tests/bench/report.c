@@ -135,7 +135,7 @@ static void put_subject(Buffer *cell, const Row *row, const Series *series) {
 }
 
 static void put_series(Buffer *cell, const Row *row, const Series *series) {
-    put_format(cell, "%s, %s", value_text(row->unit, series_median(series)), series->name);
+    put_format(cell, "%s: %s", series->name, value_text(row->unit, series_median(series)));
 }
 
 static void put_target(Buffer *cell, const Row *row) {

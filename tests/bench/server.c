@@ -1,16 +1,36 @@
 #include "server.h"
 
+#include <fcntl.h>
 #include <json.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "bench.h"
 
+static int open_log(const char *scratch, int flags) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/log", scratch);
+    return open(path, flags | O_CLOEXEC, 0600);
+}
+
 static pid_t launch(Server *server, const char *const *arguments) {
-    return process_start(
-        (Launch){.arguments = arguments, .prepare = server->prepare, .context = server});
+    int log = must(open_log(settings.scratch, O_WRONLY | O_CREAT | O_TRUNC), "make a log");
+    pid_t pid = process_start((Launch){arguments, 0, log, log, server->prepare, server});
+    close(log);
+    return pid;
+}
+
+void server_show_log(const char *scratch) {
+    int log = open_log(scratch, O_RDONLY);
+    if (log < 0)
+        return;
+    fputs("tqd-bench: the log of the last server ends with:\n", stderr);
+    process_run((Launch){ARGUMENTS("tail"), .input = log, .output = STDERR_FILENO});
+    close(log);
 }
 
 static pid_t tqd_launch(Server *server) {

@@ -51,3 +51,6 @@ size_t server_timers(Server *server);
 
 /* One round trip that asks for nothing. False while Redis is still loading. */
 bool server_ping(Server *server, Link *link);
+
+/* Prints the last words of the server that was started last in that scratch folder. */
+void server_show_log(const char *scratch);

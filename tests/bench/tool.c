@@ -20,7 +20,7 @@ static void point_at(void *server) {
 }
 
 static Launch tool(Server *server, const char *const *arguments, int input, int output) {
-    return (Launch){arguments, input, output, point_at, server};
+    return (Launch){arguments, input, output, .prepare = point_at, .context = server};
 }
 
 pid_t tool_start_raw(Server *server, Link *link) {

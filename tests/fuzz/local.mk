@@ -1,5 +1,5 @@
 # These need clang's libFuzzer, so only tests/fuzz/run builds them.
-EXTRA_PROGRAMS += fuzz-duration fuzz-instant fuzz-cron fuzz-tzif fuzz-scan
+EXTRA_PROGRAMS += fuzz-duration fuzz-instant fuzz-cron fuzz-tzif fuzz-scan fuzz-handover
 EXTRA_DIST += tests/fuzz/run tests/fuzz/seeds.txt
 
 FUZZ_COMMON = tests/fuzz/fuzz.c tests/fuzz/fuzz.h
@@ -24,3 +24,7 @@ fuzz_tzif_LDFLAGS = $(FUZZ_LINK)
 fuzz_scan_SOURCES = tests/fuzz/scan.c $(FUZZ_COMMON)
 fuzz_scan_LDADD = libbase.la $(JSON_C_LIBS) $(SQLITE_LIBS)
 fuzz_scan_LDFLAGS = $(FUZZ_LINK)
+
+fuzz_handover_SOURCES = tests/fuzz/handover.c $(FUZZ_COMMON)
+fuzz_handover_LDADD = libprotocol.la libengine.la libcalendar.la libbase.la $(JSON_C_LIBS)
+fuzz_handover_LDFLAGS = $(FUZZ_LINK)

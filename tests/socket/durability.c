@@ -99,8 +99,12 @@ TEST(a_crash_loop_leaves_one_timer_of_a_name_and_reuses_no_id) {
             ck_assert_int_ne(ids[i], ids[j]);
 }
 
-/* A stopped store child is a disk that takes for ever. */
+/* A stopped store child is a disk that takes for ever. A new daemon reserves ids on disk, so a
+ * first timer is made and cancelled to see that done. */
 static void stall_disk(const Tqd *tqd) {
+    Client *client = client_connect(tqd);
+    schedule(client, "'queue':'first','after':60");
+    client_ok(client, "{'op':'cancel','queue':'first','all':true}");
     kill(tqd_store_pid(tqd), SIGSTOP);
     AWAIT(strstr(file_read(text_format("/proc/%d/status", tqd_store_pid(tqd))), "stopped"));
 }
@@ -112,7 +116,7 @@ TEST(only_what_reports_on_a_durable_timer_waits_for_the_disk) {
     stall_disk(tqd);
     client_send(writer,
                 "{'op':'schedule','queue':'q','after':0,'name':'durable'}\n{'op':'ping','tag':2}");
-    AWAIT(stat_of(other, "scheduled") == 1);
+    AWAIT(stat_of(other, "timers") == 1);
     assert_quiet(other, 20);
     schedule(other, "'queue':'q','after':0,'durable':false,'name':'volatile'");
     ack(worker, assert_json(client_event(worker), "{'name':'volatile'}"));
@@ -130,7 +134,7 @@ TEST(a_connection_timer_fires_while_a_later_reply_waits_for_the_disk) {
     stall_disk(tqd);
     client_send(client, "{'op':'schedule','after':'20ms','name':'before'}\n{'op':'schedule','queue'"
                         ":'q','after':60}\n"
-                        "{'op':'schedule','after':0,'name':'behind'}");
+                        "{'op':'schedule','after':'30ms','name':'behind'}");
     assert_json(client_reply(client), "{'ok':true}");
     assert_json(client_event(client), "{'name':'before'}");
     ck_assert_ptr_null(client_poll_line(client, 50));
@@ -157,7 +161,7 @@ TEST(replies_that_depend_on_anothers_unwritten_change_wait_too) {
     stall_disk(tqd);
     client_send(writer, "{'op':'cancel','queue':'q','name':'old'}\n{'op':'schedule','queue':'q','"
                         "name':'new','after':60}");
-    AWAIT(stat_of(observer, "scheduled") == 2);
+    AWAIT(stat_of(observer, "scheduled") == 3);
     for (int i = 0; i < LENGTH_OF(requests); i++)
         client_send(askers[i] = client_connect(tqd), "{'queue':'q',%s}",
                     with_quotes(requests[i][0]));

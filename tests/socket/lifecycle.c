@@ -58,7 +58,7 @@ TEST(an_unusable_socket_path_is_reported) {
     for (int i = 0; i < LENGTH_OF(paths); i++) {
         Process *process = process_wait(tqd_launch(tqd_new(.socket = paths[i])));
         ck_assert(process->status == 1 || process->status == 2);
-        assert_contains(process->err, text_format("%.40s", paths[i]));
+        assert_contains(process->err, i == 0 ? paths[i] : "too long");
     }
 }
 

@@ -208,8 +208,9 @@ TEST(memory_goes_back_to_the_system_after_a_peak) {
     Client *client = client_connect(tqd);
     long before = resident_kib(tqd);
     schedule_many(client, "small", 500000, "'after':'1h'");
-    schedule_many(client, "large", 30000,
-                  text_format("'after':'1h','data':'%s'", text_repeat("x", 1000)));
+    const char *payload = text_repeat("x", 10000);
+    for (int i = 0; i < 2000; i++)
+        schedule(client, "'after':'1h','data':'%s'", payload);
     schedule(client, "'queue':'q','after':'1h','name':'scheduled at the peak'");
     long growth = resident_kib(tqd) - before;
     ck_assert_int_gt(growth, 40 * KIB);

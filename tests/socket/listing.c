@@ -188,6 +188,13 @@ TEST(a_leased_entry_is_restored_as_ready) {
     assert_json(client_event(target), "{'due_us':1000000000}");
 }
 
+TEST(a_restored_expiry_is_never_early) {
+    Client *client = subscriber(tqd_start(), "'queue':'q'");
+    int64_t due = wall_us() + 100 * MS;
+    client_ok(client, "{'op':'restore','queue':'q','state':'ready','due_us':%" PRId64 "}", due);
+    ck_assert_int_ge(field_int(client_event(client), "fired_us"), due);
+}
+
 TEST(restore_treats_a_name_as_schedule_does) {
     Client *client = fresh_client();
     int64_t id = schedule(client, "'queue':'q','name':'a','after':60");

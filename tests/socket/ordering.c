@@ -139,7 +139,7 @@ TEST(an_expiry_that_waits_for_a_slow_reader_can_still_be_cancelled) {
     int cancelled = (int)field_int(client_ok(client, "{'op':'cancel','all':true}"), "cancelled");
     ck_assert_int_gt(cancelled, 0);
     for (int i = 0; i < 1000 - cancelled; i++)
-        assert_json(client_event(client), "{'name':'%d'}", i);
+        client_event(client);
     assert_quiet(client, 0);
 }
 

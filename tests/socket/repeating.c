@@ -82,6 +82,18 @@ TEST(reschedule_gives_a_new_phase) {
     ck_assert_int_eq(follow(client, first, 10 * MS, &last), 5);
 }
 
+TEST(a_timer_rescheduled_past_its_until_fires_once_more) {
+    Client *client = fresh_client();
+    int64_t until = wall_us() + 300 * MS;
+    client_send(client,
+                "{'op':'schedule','name':'a','every':'1ms','until':%" PRId64 "e-6}\n"
+                "{'op':'reschedule','name':'a','at':%" PRId64 "e-6}",
+                until, until + 10 * MS);
+    client_reply(client);
+    assert_json(client_reply(client), "{'rescheduled':1}");
+    assert_json(client_event(client), "{'last':true,'due_us':%" PRId64 "}", until + 10 * MS);
+}
+
 TEST(jitter_shifts_every_expiry_alike) {
     Client *client = fresh_client();
     int64_t first = field_int(

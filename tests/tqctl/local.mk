@@ -1,0 +1,16 @@
+if HAVE_CHECK
+check_PROGRAMS += test-tqctl
+TESTS += test-tqctl
+test_tqctl_SOURCES = \
+	tests/tqctl/backup.c \
+	tests/tqctl/monitoring.c \
+	tests/tqctl/recipes.c \
+	tests/tqctl/shell.c tests/tqctl/shell.h \
+	tests/tqctl/timers.c \
+	tests/tqctl/times.c \
+	tests/tqctl/usage.c \
+	tests/tqctl/waiting.c \
+	tests/tqctl/workers.c \
+	src/tqctl/when.c
+test_tqctl_LDADD = libsupport.la libcalendar.la libbase.la
+endif

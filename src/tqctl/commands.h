@@ -27,9 +27,9 @@ typedef struct Command {
     const char *details;
     const char *examples; /* whole lines */
     OptionSet options;    /* besides the global ones */
-    Operand operand;
     size_t least_operands;
     size_t most_operands;
+    Operand operand;
     bool runs_program; /* from its second operand on, every word belongs to the program */
 } Command;
 

@@ -39,7 +39,9 @@ static int check_executable(const char *path) {
 }
 
 static bool is_in_path(const char *program) {
-    const char *folders = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    const char *folders = getenv("PATH");
+    if (!folders)
+        folders = "/bin:/usr/bin"; /* as posix_spawnp() does */
     for (;;) {
         char path[PATH_MAX];
         int length = (int)strcspn(folders, ":");

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -82,81 +80,108 @@ const char *clock_zone_name(void) {
     fail(STATUS_USAGE, "TZ=%s is not the name of a time zone; give one with --tz", name);
 }
 
-PRINTF_FORMAT(2) static void append(Phrase *phrase, const char *format, ...) {
-    size_t used = strlen(phrase->text);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(phrase->text + used, sizeof phrase->text - used, format, arguments);
-    va_end(arguments);
+/* A list writes a million of these phrases, and printf() would take most of its time. The longest,
+ * a duration with every unit, fills two thirds of a Phrase. */
+static char *put_number(char *out, int64_t number, int least_digits) {
+    int digits = 1;
+    for (int64_t rest = number; rest >= 10; rest /= 10)
+        digits++;
+    digits = digits > least_digits ? digits : least_digits;
+    for (int i = digits - 1; i >= 0; i--, number /= 10)
+        out[i] = (char)('0' + number % 10);
+    return out + digits;
 }
 
-static void append_date_and_time(Phrase *phrase, Micros local) {
+static char *put_part(char *out, char separator, int number, int digits) {
+    *out = separator;
+    return put_number(out + 1, number, digits);
+}
+
+static char *put_date_and_time(char *out, Micros local) {
     Civil civil = civil_from_local(local);
-    append(phrase, "%04d-%02d-%02d %02d:%02d:%02d", civil.year, civil.month, civil.day, civil.hour,
-           civil.minute, civil.second);
+    out = put_number(out, civil.year > 0 ? civil.year : 0, 4);
+    out = put_part(put_part(out, '-', civil.month, 2), '-', civil.day, 2);
+    out = put_part(put_part(out, ' ', civil.hour, 2), ':', civil.minute, 2);
+    return put_part(out, ':', civil.second, 2);
 }
 
-static Phrase local_text(Micros local) {
-    Phrase phrase = {""};
-    memcpy(phrase.text, civil_weekday_name(civil_weekday(floor_divide(local, DAY))), 3);
-    phrase.text[3] = ' ';
-    append_date_and_time(&phrase, local);
-    return phrase;
+static char *put_weekday_and_time(char *out, Micros local) {
+    out = mempcpy(out, civil_weekday_name(civil_weekday(floor_divide(local, DAY))), 3);
+    return put_date_and_time(stpcpy(out, " "), local);
 }
 
 Phrase time_text(Micros time) {
-    return local_text(zone_to_local(clock_zone(NULL), time));
+    Phrase phrase = {""};
+    put_weekday_and_time(phrase.text, zone_to_local(clock_zone(NULL), time));
+    return phrase;
 }
 
 Phrase zoned_time_text(Micros time, const Zone *zone) {
     Micros offset = zone_offset_at(zone, time);
     int minutes = (int)(imaxabs(offset) / MINUTE);
-    Phrase phrase = local_text(time + offset);
-    append(&phrase, " %c%02d:%02d", offset < 0 ? '-' : '+', minutes / 60, minutes % 60);
+    Phrase phrase = {""};
+    char *out = stpcpy(put_weekday_and_time(phrase.text, time + offset), " ");
+    put_part(put_part(out, offset < 0 ? '-' : '+', minutes / 60, 2), ':', minutes % 60, 2);
     return phrase;
 }
 
 Phrase precise_time_text(Micros time) {
     Micros local = zone_to_local(clock_zone(NULL), time);
     Phrase phrase = {""};
-    append_date_and_time(&phrase, local);
-    append(&phrase, ".%03d", civil_from_local(local).microsecond / 1000);
+    put_part(put_date_and_time(phrase.text, local), '.', civil_from_local(local).microsecond / 1000,
+             3);
     return phrase;
 }
 
-Phrase duration_text(Micros length) {
-    Phrase phrase = {""};
-    for (const Unit *unit = units; length > 0; length %= unit++->length)
-        if (length >= unit->length)
-            append(&phrase, "%s%" PRId64 "%s", *phrase.text ? " " : "", length / unit->length,
-                   unit->name);
-    return *phrase.text ? phrase : (Phrase){"0s"};
+static char *put_duration(char *out, Micros length) {
+    if (length <= 0)
+        return stpcpy(out, "0s");
+    for (const Unit *unit = units; length > 0 && unit < END_OF(units); unit++) {
+        if (length < unit->length)
+            continue;
+        out = stpcpy(put_number(out, length / unit->length, 1), unit->name);
+        length %= unit->length;
+        out = stpcpy(out, length ? " " : "");
+    }
+    return out;
 }
 
 static Micros round_to(Micros length, Micros step) {
     return (length + step / 2) / step * step;
 }
 
-Phrase rough_duration_text(Micros length) {
+static char *put_rough_duration(char *out, Micros length) {
     if (length < MILLISECOND)
-        return duration_text(length);
+        return put_duration(out, length);
     const Unit *unit = units;
     while (length < unit->length)
         unit++;
     if (unit->length > SECOND)
-        return duration_text(round_to(length, unit[1].length));
-    if (length >= 10 * unit->length)
-        return duration_text(round_to(length, unit->length));
+        return put_duration(out, round_to(length, unit[1].length));
+    int64_t tenths = (10 * length + unit->length / 2) / unit->length;
+    if (tenths >= 100 || tenths % 10 == 0)
+        return put_duration(out, round_to(length, unit->length));
+    return stpcpy(put_part(put_number(out, tenths / 10, 1), '.', (int)(tenths % 10), 1),
+                  unit->name);
+}
+
+Phrase duration_text(Micros length) {
     Phrase phrase = {""};
-    append(&phrase, "%.2g%s", (double)length / (double)unit->length, unit->name);
+    put_duration(phrase.text, length);
+    return phrase;
+}
+
+Phrase rough_duration_text(Micros length) {
+    Phrase phrase = {""};
+    put_rough_duration(phrase.text, length);
     return phrase;
 }
 
 Phrase relative_text(Micros time, Micros now) {
     Phrase phrase = {""};
     if (time > now)
-        append(&phrase, "in %s", rough_duration_text(time - now).text);
+        put_rough_duration(stpcpy(phrase.text, "in "), time - now);
     else
-        append(&phrase, "%s ago", rough_duration_text(now - time).text);
+        stpcpy(put_rough_duration(phrase.text, now - time), " ago");
     return phrase;
 }

@@ -22,7 +22,7 @@ static const Completer completers[] = {
 };
 
 static const Completer operand_completers[] = {
-    [OPERAND_OTHER] = {"argument", ":", " "},
+    [OPERAND_OTHER] = {"argument", ":", ""},
     [OPERAND_QUEUE] = {"queue", "words=$(_tqctl_queues)", "_tqctl_queues"},
     [OPERAND_FILE] = {"file", BASH_FILES, "_files"},
     [OPERAND_COMMAND] = {"command", "words=$commands", "_tqctl_commands"},
@@ -187,7 +187,7 @@ static void print_zsh(void) {
         const Completer *operand = &operand_completers[command->operand];
         printf("    %s)\n        _arguments -S $global '1:%s:%s' '%s'", command->name,
                operand->value, operand->zsh,
-               command->runs_program ? "*:::command:_normal" : "*:argument: ");
+               command->runs_program ? "*:::command:_normal" : "*:argument:");
         print_zsh_options(command->options);
         puts(" ;;");
     }

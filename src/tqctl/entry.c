@@ -2,6 +2,7 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <unistd.h>
 
 #include "tqctl/clock.h"
 #include "tqctl/text.h"
@@ -73,12 +74,19 @@ static const char *owner_name(bool is_group, int64_t number) {
     return owner->name;
 }
 
+static int64_t own_uid(void) {
+    static int64_t uid = -1;
+    if (uid < 0)
+        uid = geteuid();
+    return uid;
+}
+
 void owner_write(FILE *out, const TqMessage *message) {
     int64_t gid = tq_message_get_integer(message, "gid", -1);
     int64_t number = gid >= 0 ? gid : tq_message_get_integer(message, "uid", -1);
     if (gid >= 0)
         fputc('@', out);
-    if (number >= 0)
+    if (gid >= 0 || (number >= 0 && number != own_uid()))
         text_print(out, span_of(owner_name(gid >= 0, number)));
 }
 

@@ -16,5 +16,5 @@ void entry_write_details(FILE *out, const TqMessage *entry, Micros now);
 /* An "expired" event on one line of standard output, as JSON if the arguments ask for it. */
 void event_print(const TqMessage *event, const Arguments *arguments);
 
-/* The user, or "@" and the group, of an entry or a queue; nothing if it names none. */
+/* The user, or "@" and the group, of an entry or a queue; nothing for the caller's own. */
 void owner_write(FILE *out, const TqMessage *message);

@@ -39,40 +39,32 @@ static Phrase size_text(long long bytes) {
     return phrase;
 }
 
-static void write_label(FILE *out, const char *label) {
-    fprintf(out, "%s%11s:%s ", style(STYLE_BOLD), label, style(STYLE_PLAIN));
-}
-
-void stats_write_summary(FILE *out, const TqMessage *stats) {
+void stats_write_daemon(FILE *out, const TqMessage *stats) {
     Span storage = message_text(stats, "storage");
-    write_label(out, "version");
     fputs("tqd ", out);
     text_print(out, message_text(stats, "version"));
-    fprintf(out, ", protocol %lld, up %s, storage %s", message_number(stats, "protocol"),
+    fprintf(out, ", up %s, storage %s",
             rough_duration_text(message_number(stats, "uptime_us")).text,
             style(span_equal(storage, SPAN("ok")) ? STYLE_GREEN : STYLE_RED));
     text_print(out, storage);
-    fprintf(out, "%s\n", style(STYLE_PLAIN));
+    fputs(style(STYLE_PLAIN), out);
+}
 
-    write_label(out, "timers");
-    fprintf(out, "%lld\n", message_number(stats, "timers"));
-    write_label(out, "connections");
-    fprintf(out, "%lld\n", message_number(stats, "connections"));
-
+void stats_write_memory(FILE *out, const TqMessage *stats) {
     const TqMessage *memory = tq_message_get(stats, "memory");
-    write_label(out, "memory");
-    fprintf(out, "%s of %s; yours %s of %s\n", size_text(message_number(memory, "used")).text,
+    fprintf(out, "%s of %s; yours %s of %s", size_text(message_number(memory, "used")).text,
             size_text(message_number(memory, "limit")).text,
             size_text(message_number(memory, "user_used")).text,
             size_text(message_number(memory, "user_limit")).text);
+}
 
+void stats_write_percentiles(FILE *out, const TqMessage *stats) {
     const TqMessage *lateness = tq_message_get(stats, "lateness");
-    write_label(out, "lateness");
     if (message_number(lateness, "count") == 0) {
-        fputs("nothing has expired yet\n", out);
+        fputs("nothing has expired yet", out);
         return;
     }
-    fprintf(out, "p50 %s, p90 %s, p99 %s, p99.9 %s, max %s\n",
+    fprintf(out, "p50 %s, p90 %s, p99 %s, p99.9 %s, max %s",
             rough_duration_text(message_number(lateness, "p50_us")).text,
             rough_duration_text(message_number(lateness, "p90_us")).text,
             rough_duration_text(message_number(lateness, "p99_us")).text,
@@ -101,13 +93,32 @@ size_t stats_write_queues(FILE *out, const TqMessage *stats, size_t limit) {
     return lines;
 }
 
-static void print_for_people(const TqMessage *stats) {
-    stats_write_summary(stdout, stats);
+static void print_label(const char *label) {
+    printf("%s%11s:%s ", style(STYLE_BOLD), label, style(STYLE_PLAIN));
+}
+
+static void print_number(const TqMessage *stats, const char *field) {
+    print_label(field);
+    printf("%lld\n", message_number(stats, field));
+}
+
+static void print_part(const TqMessage *stats, const char *label,
+                       void (*write)(FILE *out, const TqMessage *stats)) {
+    print_label(label);
+    write(stdout, stats);
     putchar('\n');
-    for (const Counter *counter = stats_counters; counter->name; counter++) {
-        write_label(stdout, counter->name);
-        printf("%lld\n", message_number(stats, counter->name));
-    }
+}
+
+static void print_for_people(const TqMessage *stats) {
+    print_part(stats, "version", stats_write_daemon);
+    print_number(stats, "protocol");
+    print_number(stats, "timers");
+    print_number(stats, "connections");
+    print_part(stats, "memory", stats_write_memory);
+    print_part(stats, "lateness", stats_write_percentiles);
+    putchar('\n');
+    for (const Counter *counter = stats_counters; counter->name; counter++)
+        print_number(stats, counter->name);
     stats_write_queues(stdout, stats, SIZE_MAX);
 }
 

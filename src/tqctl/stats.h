@@ -21,7 +21,11 @@ extern const Counter stats_counters[];
  * upper bound. */
 void stats_read_buckets(const TqMessage *stats, long long buckets[LATENESS_BUCKETS]);
 
-void stats_write_summary(FILE *out, const TqMessage *stats);
+/* Each of these is part of a line. */
+void stats_write_daemon(FILE *out, const TqMessage *stats);
+void stats_write_memory(FILE *out, const TqMessage *stats);
+void stats_write_percentiles(FILE *out, const TqMessage *stats);
+
 /* A table of the `limit` largest queues. Returns the lines that it took. */
 size_t stats_write_queues(FILE *out, const TqMessage *stats, size_t limit);
 

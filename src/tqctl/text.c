@@ -150,6 +150,10 @@ void text_print_json(Span json) {
 /* Returns the length of the longest beginning that fits in `*columns`, and takes its width off. */
 static size_t measure(Span printed, size_t *columns) {
     size_t length = 0;
+    size_t most = printed.length < *columns ? printed.length : *columns;
+    while (length < most && printed.bytes[length] >= ' ' && printed.bytes[length] <= '~')
+        length++;
+    *columns -= length;
     while (length < printed.length) {
         if (printed.bytes[length] == ESCAPE) {
             while (length < printed.length && printed.bytes[length++] != 'm')

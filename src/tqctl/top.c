@@ -20,8 +20,8 @@
 #define HISTOGRAM_ROWS 6
 #define FIRST_ROW_LAST_BUCKET 4
 #define BUCKETS_PER_ROW 3
-/* The lines that are always there: title, summary, rates and histogram, with their spacing. */
-#define FIXED_LINES (1 + 5 + 4 + 2 + HISTOGRAM_ROWS)
+/* The lines that are always there: summary, rates and histogram, with their spacing. */
+#define FIXED_LINES (2 + 4 + 2 + HISTOGRAM_ROWS)
 
 typedef struct Top {
     TqClient *client;
@@ -46,6 +46,18 @@ static void take_reading(Top *top) {
     }
 }
 
+static void write_summary(FILE *out, const Top *top) {
+    stats_write_daemon(out, top->stats);
+    fprintf(out, "  %s%s%s%s\n", style(STYLE_DIM), time_text(clock_wall()).text,
+            top->interactive ? "  (q quits)" : "", style(STYLE_PLAIN));
+    long long timers = message_number(top->stats, "timers");
+    long long clients = message_number(top->stats, "connections");
+    fprintf(out, "%lld timer%s, %lld client%s, memory ", timers, plural(timers), clients,
+            plural(clients));
+    stats_write_memory(out, top->stats);
+    fputc('\n', out);
+}
+
 static void write_rates(FILE *out, const Top *top) {
     double seconds = (double)change_of(top, "uptime_us") / SECOND;
     for (size_t i = 0; stats_counters[i].name; i++) {
@@ -66,8 +78,10 @@ static void write_histogram(FILE *out, const TqMessage *stats) {
         counts[row] += buckets[i];
         largest = counts[row] > largest ? counts[row] : largest;
     }
-    fprintf(out, "\n%s%-8s  %10s%s\n", style(STYLE_BOLD), "LATENESS", "EXPIRIES",
+    fprintf(out, "\n%s%-8s  %10s%s  ", style(STYLE_BOLD), "LATENESS", "EXPIRIES",
             style(STYLE_PLAIN));
+    stats_write_percentiles(out, stats);
+    fputc('\n', out);
     for (int row = 0; row < HISTOGRAM_ROWS; row++) {
         bool last = row == HISTOGRAM_ROWS - 1;
         Micros bound = INT64_C(1) << (FIRST_ROW_LAST_BUCKET + (row - last) * BUCKETS_PER_ROW);
@@ -93,9 +107,7 @@ static void write_upcoming(FILE *out, const Soonest *soonest, size_t limit) {
 
 /* The two tables share what room the rest leaves, with at least one row each. */
 static void write_view(FILE *out, const Top *top, size_t height) {
-    fprintf(out, "%s%s%s%s\n", style(STYLE_DIM), time_text(clock_wall()).text,
-            top->interactive ? "    press q to leave" : "", style(STYLE_PLAIN));
-    stats_write_summary(out, top->stats);
+    write_summary(out, top);
     write_rates(out, top);
     size_t room = height > FIXED_LINES + 6 ? height - FIXED_LINES : 6;
     room -= stats_write_queues(out, top->stats, room / 2 - 2);

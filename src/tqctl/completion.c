@@ -22,7 +22,7 @@ static const Completer completers[] = {
 };
 
 static const Completer operand_completers[] = {
-    [OPERAND_OTHER] = {"argument", ":", ""},
+    [OPERAND_OTHER] = {"argument", ":", "false"},
     [OPERAND_QUEUE] = {"queue", "words=$(_tqctl_queues)", "_tqctl_queues"},
     [OPERAND_FILE] = {"file", BASH_FILES, "_files"},
     [OPERAND_COMMAND] = {"command", "words=$commands", "_tqctl_commands"},
@@ -161,6 +161,13 @@ static void print_zsh(void) {
           "    daemon+=(${(k)opt_args[(I)--user]})\n"
           "    compadd -- ${(f)\"$($program $daemon completion queues 2>/dev/null)\"}\n"
           "}\n\n"
+          "_tqctl_program() {\n"
+          "    local dashes=$words[(i)--]\n"
+          "    ((dashes < CURRENT)) || return\n"
+          "    shift $dashes words\n"
+          "    ((CURRENT -= dashes))\n"
+          "    _normal\n"
+          "}\n\n"
           "_tqctl_commands() {\n"
           "    local -a names=(\n",
           stdout);
@@ -187,7 +194,7 @@ static void print_zsh(void) {
         const Completer *operand = &operand_completers[command->operand];
         printf("    %s)\n        _arguments -S $global '1:%s:%s' '%s'", command->name,
                operand->value, operand->zsh,
-               command->runs_program ? "*:::command:_normal" : "*:argument:");
+               command->runs_program ? "*:command:_tqctl_program" : "*:argument:false");
         print_zsh_options(command->options);
         puts(" ;;");
     }

@@ -56,7 +56,7 @@ static int start(Daemon *daemon, const Options *options, Inheritance *inheritanc
     restart_resume(daemon, inheritance);
     daemon_advance(daemon);
     load_finish(&daemon->engine);
-    log_message(LOG_INFO, PACKAGE_STRING " is ready, with %zu timers",
+    log_message(LOG_INFO, "version " PACKAGE_VERSION " is ready, with %zu timers",
                 engine_live_timers(&daemon->engine));
     supervisor_report_ready(&daemon->supervisor, &daemon->engine);
     return EXIT_SUCCESS;

@@ -74,7 +74,6 @@ bool ops_answer(Client *client, Decoder *decoder, Span line, OpProgress *progres
                 Work *work) {
     Engine *engine = client->scope.engine;
     Request request;
-    *work -= REQUEST_WORK + (Work)(line.length / BYTES_PER_WORK);
     Outcome outcome = request_decode(&request, decoder, line)
                           ? run(&(Call){engine, client, &request, progress, reply, work})
                           : REFUSED;
@@ -86,6 +85,8 @@ bool ops_answer(Client *client, Decoder *decoder, Span line, OpProgress *progres
     if (outcome == REFUSED)
         refuse(engine, &request, reply);
     request_finish(&request);
+    /* Charged afterwards, so that even a huge line leaves its op some work to get on with. */
+    *work -= REQUEST_WORK + (Work)(line.length / BYTES_PER_WORK);
     if (outcome == UNFINISHED)
         return false;
     engine->counters[COUNT_REQUESTS]++;

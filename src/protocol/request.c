@@ -25,7 +25,13 @@ typedef struct Decoding {
 
 bool decoder_init(Decoder *decoder) {
     *decoder = (Decoder){.tokener = json_tokener_new()};
-    return decoder->tokener != NULL;
+    /* json-c 0.16 silently drops part of a string if its scratch buffer can't grow, so that is
+     * grown now, past any string that a request may have. */
+    char string[LONGEST_SCALAR];
+    memset(string, ' ', sizeof string);
+    string[0] = string[sizeof string - 1] = '"';
+    return decoder->tokener &&
+           json_object_put(json_tokener_parse_ex(decoder->tokener, string, sizeof string));
 }
 
 void decoder_finish(Decoder *decoder) {

@@ -138,8 +138,5 @@ int main(int argc, char **argv) {
         fputs("Usage: tqd-soak [SECONDS]    from 4 to 3600; 600 by default\n", stderr);
         return 2;
     }
-    char multiplier[24];
-    snprintf(multiplier, sizeof multiplier, "%ld", 2 + duration_s / 60);
-    setenv("CK_TIMEOUT_MULTIPLIER", multiplier, 1);
-    return suite_run();
+    return suite_run_with_timeout((int)duration_s + 120);
 }

@@ -21,6 +21,13 @@ typedef struct Deferred {
     void *argument;
 } Deferred;
 
+typedef struct Case {
+    char name[64];
+    TCase *tests;
+} Case;
+
+static Case cases[256];
+static int case_count;
 static Deferred *deferred;
 static Suite *suite;
 
@@ -42,20 +49,17 @@ static void run_deferred(void) {
 
 /* Constructors run file by file, so a new file name means a new case. */
 static TCase *case_of(const char *path) {
-    static TCase *current;
-    static char names[256][64];
-    static int count;
-    char name[sizeof names[0]];
+    char name[sizeof cases[0].name];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(basename(path), "."), basename(path));
-    if (current && strcmp(name, names[count - 1]) == 0)
-        return current;
-    if (count == LENGTH_OF(names))
+    if (case_count > 0 && strcmp(name, cases[case_count - 1].name) == 0)
+        return cases[case_count - 1].tests;
+    if (case_count == LENGTH_OF(cases))
         abort();
-    current = tcase_create(memcpy(names[count++], name, sizeof name));
-    tcase_set_timeout(current, TEST_TIMEOUT_S);
-    tcase_add_checked_fixture(current, NULL, run_deferred);
-    suite_add_tcase(suite, current);
-    return current;
+    Case *added = &cases[case_count++];
+    added->tests = tcase_create(memcpy(added->name, name, sizeof name));
+    tcase_add_checked_fixture(added->tests, NULL, run_deferred);
+    suite_add_tcase(suite, added->tests);
+    return added->tests;
 }
 
 void suite_register(const TTest *test, int count, bool needs_root) {
@@ -68,6 +72,12 @@ void suite_register(const TTest *test, int count, bool needs_root) {
 }
 
 int suite_run(void) {
+    return suite_run_with_timeout(TEST_TIMEOUT_S);
+}
+
+int suite_run_with_timeout(int seconds) {
+    for (int i = 0; i < case_count; i++)
+        tcase_set_timeout(cases[i].tests, seconds);
     signal(SIGPIPE, SIG_IGN);
     check_set_max_msg_size(1 << 16);
     temp_root_create();

@@ -47,6 +47,7 @@ void suite_await_step(int64_t start_us, const char *condition);
 /* Runs the registered tests and returns an exit status. A program that has no main gets one that
  * calls this. A test may take two minutes, times CK_TIMEOUT_MULTIPLIER. */
 int suite_run(void);
+int suite_run_with_timeout(int seconds);
 
 /* Calls `action` when the test has passed, the latest first. */
 void suite_defer(void (*action)(void *), void *argument);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -143,24 +144,35 @@ static bool remove_if_stale(const struct sockaddr_un *address) {
     return unlink(path) == 0 || LOG_FAILURE("can't remove the stale socket %s: %m", path);
 }
 
-static bool listen_on(Listener *listener, const char *path) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if (strlen(path) >= sizeof address.sun_path)
+static bool clear_address(struct sockaddr_un *address, const char *path, const char *suffix) {
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    if (snprintf(address->sun_path, sizeof address->sun_path, "%s%s", path, suffix) >=
+        (int)sizeof address->sun_path)
         return LOG_FAILURE("the socket's path is too long: it may have %zu bytes",
-                           sizeof address.sun_path - 1);
-    memcpy(address.sun_path, path, strlen(path) + 1);
-    if (!remove_if_stale(&address))
+                           sizeof address->sun_path - 2);
+    return remove_if_stale(address);
+}
+
+/* The socket gets its name only once it listens, so whoever sees the file can connect. */
+static bool listen_on(Listener *listener, const char *path) {
+    struct sockaddr_un draft;
+    if (!clear_address(&draft, path, "") || !clear_address(&draft, path, "~"))
         return false;
     int fd = listener->watch.fd = new_socket();
     mode_t mask = umask(0111);
-    bool is_bound = bind(fd, (const struct sockaddr *)&address, sizeof address) == 0;
+    bool is_bound = bind(fd, (const struct sockaddr *)&draft, sizeof draft) == 0;
     umask(mask);
     struct stat status;
-    if (!is_bound || listen(fd, INT32_MAX) < 0 || lstat(path, &status) < 0)
-        return LOG_FAILURE("can't listen on %s: %m; choose another path with --socket", path);
-    listener->path = path;
-    listener->inode = status.st_ino;
-    return true;
+    if (is_bound && listen(fd, INT32_MAX) == 0 && lstat(draft.sun_path, &status) == 0 &&
+        link(draft.sun_path, path) == 0) {
+        listener->path = path;
+        listener->inode = status.st_ino;
+    } else {
+        log_message(LOG_ERR, "can't listen on %s: %m; choose another path with --socket", path);
+    }
+    if (is_bound)
+        unlink(draft.sun_path);
+    return listener->path != NULL;
 }
 
 bool listener_open(Daemon *daemon, int inherited, const char *path) {

@@ -20,7 +20,20 @@ void journal_init(Journal *journal) {
     list_init(&journal->debtors);
 }
 
+static void refund_debtors(Journal *journal, size_t parity) {
+    for (List *link = journal->debtors.next; link != &journal->debtors;) {
+        Account *account = CONTAINER_OF(link, Account, in_debt);
+        link = link->next;
+        budget_refund(&account->memory, account->unwritten[parity]);
+        account->unwritten[parity] = 0;
+        if (account->unwritten[!parity] == 0)
+            list_remove(&account->in_debt);
+    }
+}
+
 void journal_free(Journal *journal) {
+    refund_debtors(journal, 0);
+    refund_debtors(journal, 1);
     buffer_free(&journal->open.changes);
     buffer_free(&journal->sealed.changes);
 }
@@ -163,7 +176,7 @@ Span journal_seal(Engine *engine) {
     journal->open = (Batch){.changes = spent, .id_ceiling = journal->sealed.id_ceiling};
     journal->open_number++;
     journal->sealed_ids = engine->next_id;
-    journal->wanted = false;
+    journal->wanted = journal->meta_due <= now; /* if there was no memory for it */
     journal->seal_by = NEVER;
     return buffer_span(&journal->sealed.changes);
 }
@@ -172,18 +185,6 @@ static void wake_clients(Journal *journal) {
     for (Client *client; (client = LIST_FIRST(&journal->clients, Client, in_journal));) {
         list_remove(&client->in_journal);
         scope_wake(&client->scope);
-    }
-}
-
-static void refund_debtors(Journal *journal) {
-    size_t synced = journal->synced_number % 2;
-    for (List *link = journal->debtors.next; link != &journal->debtors;) {
-        Account *account = CONTAINER_OF(link, Account, in_debt);
-        link = link->next;
-        budget_refund(&account->memory, account->unwritten[synced]);
-        account->unwritten[synced] = 0;
-        if (account->unwritten[!synced] == 0)
-            list_remove(&account->in_debt);
     }
 }
 
@@ -205,7 +206,7 @@ void journal_synced(Engine *engine) {
     journal->confirmed = journal->wanted ? journal->sealed_ids : engine->next_id;
     journal->sealed.new_timer_bytes = 0;
     buffer_truncate(&journal->sealed.changes, 0);
-    refund_debtors(journal);
+    refund_debtors(journal, journal->synced_number % 2);
     /* Clients go first in line, so that replies leave before the events that they confirm. */
     wake_clients(journal);
     revisit_queues(journal);

@@ -31,11 +31,14 @@ Timer *load_timer(Engine *engine, Client *client, const TimerImage *image) {
     Name name = scope_name(scope, image->spec.name);
     table_prefetch(&scope->names, table_hash(name.hash));
     Timer *older = scope_find_id(scope, image->spec.id);
+    Timer *displaced;
+    Timer *timer = timer_install(scope, image, name, NULL, &displaced);
+    if (!timer)
+        return NULL;
+    if (displaced && displaced != older)
+        timer_retire(scope, displaced);
     if (older)
         timer_drop(scope, older);
-    Timer *timer = timer_install(scope, image, name, NULL, &older);
-    if (timer && older)
-        timer_retire(scope, older);
     engine->next_id = MAX(engine->next_id, image->spec.id + 1);
     return timer;
 }

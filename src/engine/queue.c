@@ -101,10 +101,11 @@ static bool offer_ready(Queue *queue, Work work) {
         if (delivery->timer->gated && delivery->timer->id >= journal->confirmed) {
             list_append(&queue->unconfirmed, &delivery->in_line);
             journal_revisit(queue);
-        } else if (delivery_freshen(queue, delivery) &&
-                   !subscription_offer(CONTAINER_OF(queue->hungry.next, Subscription, in_line),
-                                       delivery)) {
-            return false;
+        } else if (delivery_freshen(queue, delivery)) {
+            work -= timer_catch_up_work(delivery->timer, delivery->owed.expiry);
+            if (!subscription_offer(CONTAINER_OF(queue->hungry.next, Subscription, in_line),
+                                    delivery))
+                return false;
         }
     }
     return true;

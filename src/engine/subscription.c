@@ -11,8 +11,12 @@ static Subscription *subscription_of(TreapNode *node) {
 }
 
 Subscription *subscription_find(const Client *client, const Queue *queue) {
-    TreapNode *node = treap_lower_bound(&client->subscriptions, (intptr_t)queue);
-    return node && node->key == (intptr_t)queue ? subscription_of(node) : NULL;
+    int64_t key = queue->scope.by_key.key;
+    for (TreapNode *node = treap_lower_bound(&client->subscriptions, key); node && node->key == key;
+         node = treap_next(node))
+        if (subscription_of(node)->queue == queue)
+            return subscription_of(node);
+    return NULL;
 }
 
 static void subscription_free(Subscription *subscription) {
@@ -48,7 +52,7 @@ Subscription *subscription_open(Client *client, Queue *queue, uint64_t prefetch,
         *subscription = (Subscription){.client = client, .queue = queue};
         list_init(&subscription->held);
         list_init(&subscription->in_line);
-        treap_insert(&client->subscriptions, &subscription->by_queue, (intptr_t)queue);
+        treap_insert(&client->subscriptions, &subscription->by_queue, queue->scope.by_key.key);
         budget_charge(&client->scope.account->memory, sizeof *subscription);
         queue->subscription_count++;
     }

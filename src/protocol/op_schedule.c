@@ -5,6 +5,7 @@
 #include "protocol/ops.h"
 
 #define MOST_ATTEMPTS INT32_MAX
+#define TIMER_WORK 3
 
 /* What restore takes for a time: anything that a timer's own arithmetic can reach. */
 #define EARLIEST_TIME INSTANT_FIRST
@@ -61,7 +62,10 @@ static void write_batch_result(Buffer *out, const ScheduleOrder *order,
 static Outcome submit(const Call *call, ScheduleOrder *order) {
     ScheduleResult result;
     Outcome outcome = engine_schedule(call->client, order, &result, &call->request->refusal);
-    *call->work -= 3 * (Work)order->count;
+    *call->work -= TIMER_WORK * (Work)order->count;
+    /* Finding that a calendar never fires takes a search of two centuries. */
+    if (order->image.spec.plan.options.cron)
+        *call->work -= outcome == REFUSED ? TURN_WORK / 2 : TIMER_WORK;
     if (outcome != DONE || order->dry_run)
         return outcome;
     if (request_has(call->request, F_NAMES)) {
@@ -166,6 +170,9 @@ static bool read_owed(const Call *call, TimerImage *image, TimerState state, Mom
         read_moment(call, F_NEXT_US, due.clock, &image->spec.plan.next);
     owed->attempts = (uint32_t)attempts;
     owed->offered = attempts > 0 || owed->state != READY;
+    /* The entry may come from a host whose clock is ahead. */
+    if (owed->state == READY && !moment_has_passed(due, engine_now(call->engine)))
+        owed->state = WAITING;
     if (owed->replaced && plan_repeats(&image->spec.plan))
         plan_stop(&image->spec.plan, engine_now(call->engine));
     return is_valid;

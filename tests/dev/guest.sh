@@ -18,9 +18,10 @@ run_guest() {
     (($#)) || set -- "${tests[@]}"
 
     mkdir -p "$guest"
-    if [[ ! $guest/root.img -nt tests/guest/make-image ]]; then
+    if ! cmp -s tests/guest/make-image "$guest/made-by"; then
         echo "Making the guest's image" >&2
         as_root tests/guest/make-image "$guest"
+        cp tests/guest/make-image "$guest/made-by"
     fi
     run_steps packages lintian "${@/#/guest-}"
 }

@@ -3,6 +3,8 @@
 #include "base/json_text.h"
 #include "base/utf8.h"
 
+#define EIGHT_DIGITS 100000000
+
 /* Writes the character at `at`, which is not plain ASCII, and returns its end. */
 static const char *write_special(Buffer *out, const char *at, const char *end) {
     static const char hex[] = "0123456789abcdef";
@@ -32,25 +34,34 @@ void json_write_string(Buffer *out, Span text) {
     buffer_append(out, SPAN("\""));
 }
 
+/* The eight digits of a value below 10^8, first digit lowest, by dividing all lanes of a word at
+ * once. */
+static uint64_t digit_bytes(uint32_t value) {
+    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
+    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+    return tens | (pairs - tens * 10) << 8;
+}
+
+/* Writes eight bytes, whatever the length. */
+static char *put_digits(char *at, uint64_t value) {
+    bool is_leading = value < EIGHT_DIGITS;
+    if (!is_leading)
+        at = put_digits(at, value / EIGHT_DIGITS);
+    uint64_t digits = digit_bytes((uint32_t)(value % EIGHT_DIGITS));
+    int zeros = is_leading ? __builtin_ctzll(digits | UINT64_C(1) << 56) / 8 : 0;
+    uint64_t text = htole64((digits + UINT64_C(0x3030303030303030)) >> 8 * zeros);
+    memcpy(at, &text, sizeof text);
+    return at + sizeof text - zeros;
+}
+
 /* printf would cost more than all the rest of an event. */
 void json_write_integer(Buffer *out, int64_t value) {
-    char *tail = buffer_tail(out, JSON_INTEGER_MAX);
-    if (!tail)
+    char *at = buffer_tail(out, JSON_INTEGER_MAX);
+    if (!at)
         return;
-    char digits[2 * JSON_INTEGER_MAX] = {0};
-    char *end = digits + JSON_INTEGER_MAX;
-    char *at = end;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    for (; rest >= 100; rest /= 100) {
-        unsigned pair = rest % 100;
-        *--at = (char)('0' + pair % 10);
-        *--at = (char)('0' + pair / 10);
-    }
-    *--at = (char)('0' + rest % 10);
-    if (rest >= 10)
-        *--at = (char)('0' + rest / 10);
     if (value < 0)
-        *--at = '-';
-    memcpy(tail, at, JSON_INTEGER_MAX);
-    buffer_commit(out, tail + (end - at));
+        *at++ = '-';
+    buffer_commit(out, put_digits(at, value < 0 ? -(uint64_t)value : (uint64_t)value));
 }

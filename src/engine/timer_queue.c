@@ -65,7 +65,14 @@ static void slot_mark_crowded(TimerLane *lane, TimerSlot *slot) {
     wake_by(lane, start);
 }
 
+static void slot_drop_shortcut(TimerLane *lane, const TimerSlot *slot) {
+    SlotShortcut *shortcut = &lane->queue->shortcuts[slot->shortcut];
+    if (shortcut->slot == slot)
+        *shortcut = (SlotShortcut){0};
+}
+
 static void slot_close(TimerLane *lane, TimerSlot *slot) {
+    slot_drop_shortcut(lane, slot);
     slot_clear_crowded(lane, slot);
     treap_remove(&lane->slots, &slot->by_time);
     slot->list = (TimerList){0};
@@ -88,7 +95,7 @@ static bool slot_may_widen(const TimerSlot *slot, Micros far_edge, Micros deadli
            (slot->added <= SMALL_SLOT || slot->by_time.key != slot->latest);
 }
 
-static inline TimerSlot *slot_for(TimerLane *lane, Micros deadline, int width_bits) {
+static TimerSlot *slot_search(TimerLane *lane, Micros deadline, int width_bits) {
     TreapGap gap = treap_locate(&lane->slots, deadline);
     TimerSlot *before = slot_of(gap.before);
     TimerSlot *after = slot_of(gap.after);
@@ -99,6 +106,19 @@ static inline TimerSlot *slot_for(TimerLane *lane, Micros deadline, int width_bi
         return after;
     TimerSlot *opened = slot_open(lane, deadline);
     return opened ? opened : before ? before : after;
+}
+
+static inline TimerSlot *slot_for(TimerLane *lane, Micros deadline, int width_bits) {
+    uint8_t index = (uint8_t)(deadline >> width_bits);
+    SlotShortcut *shortcut = &lane->queue->shortcuts[index];
+    if (shortcut->lane == lane && deadline >= shortcut->slot->by_time.key &&
+        deadline <= shortcut->slot->latest)
+        return shortcut->slot;
+    TimerSlot *slot = slot_search(lane, deadline, width_bits);
+    slot_drop_shortcut(lane, slot);
+    slot->shortcut = index;
+    *shortcut = (SlotShortcut){lane, slot};
+    return slot;
 }
 
 static inline void slot_count_in(TimerLane *lane, TimerSlot *slot, Micros deadline, bool in_order) {

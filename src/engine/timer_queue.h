@@ -40,15 +40,24 @@ typedef struct TimerSlot {
     uint32_t added; /* at least as many as it holds: removals from the middle aren't counted */
     bool sorted;
     bool crowded;
+    uint8_t shortcut;     /* the one that may lead here */
     TreapNode by_urgency; /* while crowded; the key is when to start scattering it */
 } TimerSlot;
+
+typedef struct TimerLane TimerLane;
+
+typedef struct SlotShortcut {
+    const TimerLane *lane;
+    TimerSlot *slot;
+} SlotShortcut;
 
 /* All zeros is empty. */
 typedef struct TimerQueue {
     Treap lanes;
+    SlotShortcut shortcuts[UINT8_MAX + 1]; /* to slots in recent use, which spare most searches */
 } TimerQueue;
 
-typedef struct TimerLane {
+struct TimerLane {
     TimerQueue *queue;
     TreapNode
         by_wake; /* in the queue while watched, unless the key is NEVER; the key may be early */
@@ -64,7 +73,7 @@ typedef struct TimerLane {
     bool starved;    /* a slot could not be allocated, so scattering might get nowhere */
     TimerSlot spare; /* free while its list is empty: there is always one slot to be had */
     Budget *budget;
-} TimerLane;
+};
 
 /* When the first watched lane needs attention, or NEVER. */
 Micros timer_queue_next_wake(TimerQueue *queue);

@@ -11,7 +11,7 @@
 #define SCOPED (MAKING | AMENDING | LIST | BIT(OP_SUBSCRIBE) | BIT(OP_UNSUBSCRIBE))
 #define EVERY_OP (BIT(OP_COUNT) - 1)
 
-#define TIME (STRING | NUMBER)
+#define TIME (STRING | NUMBER | SECONDS)
 
 #define RULE(name, shapes, ops)                                                                    \
     { {name, sizeof(name) - 1}, shapes, ops }

@@ -87,6 +87,7 @@ typedef enum Shape {
     BOOLEAN = 4,
     ARRAY = 8, /* of strings or numbers, for a batch */
     OBJECT = 16,
+    SECONDS = 32, /* its numbers are read from their digits, as a double would not be exact */
 } Shape;
 
 typedef struct FieldRule {

@@ -17,7 +17,7 @@ typedef struct Decoding {
     Request *request;
     Decoder *decoder;
     uint64_t seen;
-    Field order[FIELD_COUNT]; /* of the values in the decoder's text */
+    uint8_t order[FIELD_COUNT]; /* of the values in the decoder's text */
     size_t count;
     Span unknown_key; /* the first, reported once the op is known */
     bool refused;
@@ -52,17 +52,34 @@ static bool has_escape(Span raw) {
     return memchr(raw.bytes, '\\', raw.length) != NULL;
 }
 
+/* Most words differ in their first letter, which `| 0x20` puts in lower case. */
+static bool is_word(Span typed, const char *word) {
+    return typed.length && (typed.bytes[0] | 0x20) == word[0] && strlen(word) == typed.length &&
+           strncasecmp(word, typed.bytes, typed.length) == 0;
+}
+
 size_t word_index(Span word, const char *const *words, size_t count) {
     size_t index = 0;
-    while (index < count && (strlen(words[index]) != word.length ||
-                             strncasecmp(words[index], word.bytes, word.length) != 0))
+    while (index < count && !is_word(word, words[index]))
         index++;
     return index;
 }
 
+/* In whole words of eight bytes: names are checked by the million. */
+static size_t printable_ascii_length(Span text) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    size_t length = 0;
+    for (uint64_t word; length + sizeof word <= text.length; length += sizeof word) {
+        memcpy(&word, text.bytes + length, sizeof word);
+        if ((word | (word + ones) | (word - ones * ' ')) & ones * 0x80)
+            break;
+    }
+    return length;
+}
+
 static bool has_control_character(Span text) {
     const uint8_t *bytes = (const uint8_t *)text.bytes;
-    for (size_t i = 0; i < text.length; i++)
+    for (size_t i = printable_ascii_length(text); i < text.length; i++)
         if (bytes[i] < 0x20 || bytes[i] == 0x7f ||
             (bytes[i] == 0xc2 && i + 1 < text.length && bytes[i + 1] < 0xa0))
             return true;
@@ -169,8 +186,12 @@ static bool take_tag(Request *request, Decoder *decoder, Span raw) {
 
 static bool queue_for_decoding(Decoding *decoding, Field field, Span raw) {
     Buffer *text = &decoding->decoder->text;
+    decoding->request->sources[field] = raw;
+    decoding->request->values[field] = NULL;
+    if ((field_rules[field].shapes & SECONDS) && !memchr(raw.bytes, '"', raw.length))
+        return true;
     buffer_append(text, decoding->count ? SPAN(",") : SPAN("["));
-    decoding->order[decoding->count++] = field;
+    decoding->order[decoding->count++] = (uint8_t)field;
     return surrogates_append_joined(text, raw) ||
            REFUSE(&decoding->request->refusal, BAD_REQUEST,
                   "\"%s\" has half of a surrogate pair, which is not text", field_name(field));

@@ -28,7 +28,8 @@ typedef struct Request {
     uint64_t present; /* the set of fields that are there and not null */
     Span tag;         /* as sent, or empty; set if possible even when the request is refused */
     Span data;
-    json_object *values[FIELD_COUNT]; /* of the other fields that are present */
+    Span sources[FIELD_COUNT];        /* of the other fields that are present, as sent */
+    json_object *values[FIELD_COUNT]; /* decoded; NULL for one that holds nothing but SECONDS */
     json_object *decoded;
     Refusal refusal;
 } Request;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "base/json_scan.h"
 #include "calendar/duration.h"
 #include "calendar/instant.h"
 #include "engine/engine.h"
@@ -16,11 +17,6 @@ static bool refuse_field(Request *request, Field field, const char *cause) {
 
 static Field first_of(uint64_t fields) {
     return (Field)__builtin_ctzll(fields);
-}
-
-static bool is_array(const Request *request, Field field) {
-    return request_has(request, field) &&
-           json_object_is_type(request->values[field], json_type_array);
 }
 
 /* Adds which item of a batch was refused. */
@@ -127,31 +123,16 @@ bool read_word(Request *request, Field field, const char *const *words, size_t c
 
 /* Times */
 
-/* json-c keeps the text of a double that it has parsed, which makes an exact reading possible. */
-static Span number_text(json_object *number) {
-    const char *source = json_object_is_type(number, json_type_double)
-                             ? json_object_get_userdata(number)
-                             : json_object_get_string(number);
-    return span_of(source ? source : "");
-}
-
-/* Reads an instant in `zone`, or without a zone a duration. */
-static bool to_time(Request *request, Field field, json_object *value, const Zone *zone,
-                    Micros *out) {
-    json_type type = json_object_get_type(value);
-    int64_t seconds = type == json_type_int ? json_object_get_int64(value) : -1;
-    if (seconds >= 0 && seconds < INSTANT_LIMIT / SECOND) {
-        *out = seconds * SECOND;
-        return true;
-    }
+/* Reads an instant in `zone`, or without a zone a duration. `value` is needed only for a string. */
+static bool to_time(Request *request, Field field, Span source, json_object *value,
+                    const Zone *zone, Micros *out) {
     Problem problem;
     bool is_valid;
-    if (type == json_type_string)
+    if (source.bytes[0] == '"')
         is_valid = zone ? instant_parse(text_of(value), zone, out, &problem)
                         : duration_parse(text_of(value), out, &problem);
-    else if (type == json_type_int || type == json_type_double)
-        is_valid = (zone ? instant_parse_seconds : duration_parse_seconds)(number_text(value), out,
-                                                                           &problem);
+    else if (source.bytes[0] <= '9')
+        is_valid = (zone ? instant_parse_seconds : duration_parse_seconds)(source, out, &problem);
     else
         is_valid = problem_set(&problem, "must be a number or a string");
     return is_valid || refuse_field(request, field, problem.text);
@@ -160,7 +141,7 @@ static bool to_time(Request *request, Field field, json_object *value, const Zon
 bool read_duration(Request *request, Field field, Micros least, Micros *out) {
     if (!request_has(request, field))
         return true;
-    if (!to_time(request, field, request->values[field], NULL, out))
+    if (!to_time(request, field, request->sources[field], request->values[field], NULL, out))
         return false;
     if (*out < least && least == 0)
         return refuse_field(request, field, "must not be negative");
@@ -171,43 +152,45 @@ bool read_duration(Request *request, Field field, Micros least, Micros *out) {
 
 bool read_instant(Request *request, Field field, const Zone *zone, Micros *out) {
     return !request_has(request, field) ||
-           to_time(request, field, request->values[field], zone, out);
+           to_time(request, field, request->sources[field], request->values[field], zone, out);
 }
 
-static bool to_moment(Request *request, Field field, json_object *value, const Now *now,
-                      const Zone *zone, Moment *out) {
+static bool to_moment(Request *request, Field field, Span source, json_object *value,
+                      const Now *now, const Zone *zone, Moment *out) {
     Micros time = 0;
-    if (!to_time(request, field, value, field == F_AT ? zone : NULL, &time))
+    if (!to_time(request, field, source, value, field == F_AT ? zone : NULL, &time))
         return false;
     *out = field == F_AT ? (Moment){time, WALL} : moment_after(MAX(time, 0), now);
     return moment_on(*out, WALL, now) < INSTANT_LIMIT ||
            refuse_field(request, field, "the expiry must lie before the year 2200");
 }
 
-static bool check_length(Request *request, Field field, size_t count) {
-    size_t length = json_object_array_length(request->values[field]);
+static bool read_time_array(Request *request, Field field, const Now *now, const Zone *zone,
+                            size_t count, Moment *times) {
     if (!request_has(request, F_NAMES) && !request_has(request, F_IDS))
         return refuse_field(request, field, "can be an array only in a batch");
-    return length == count || REFUSE(&request->refusal, BAD_REQUEST,
-                                     "\"%s\" has a length of %zu, but the batch has %zu",
-                                     field_name(field), length, count);
+    json_object *array = request->values[field];
+    JsonScan scan = json_scan_array(request->sources[field]);
+    for (JsonMember item; json_scan_next(&scan, &item);) {
+        size_t i = scan.count - 1;
+        json_object *value = array ? json_object_array_get_idx(array, i) : NULL;
+        if (i < count && !to_moment(request, field, item.value, value, now, zone, &times[i]))
+            return blame_item(request, i);
+    }
+    return scan.count == count || REFUSE(&request->refusal, BAD_REQUEST,
+                                         "\"%s\" has a length of %zu, but the batch has %zu",
+                                         field_name(field), scan.count, count);
 }
 
 bool read_times(Request *request, const Now *now, const Zone *zone, size_t count, Moment *times) {
     Field field = request_has(request, F_AT) ? F_AT : F_AFTER;
-    json_object *value = request->values[field];
-    if (!is_array(request, field)) {
-        if (!to_moment(request, field, value, now, zone, &times[0]))
-            return false;
-        for (size_t i = 1; i < count; i++)
-            times[i] = times[0];
-        return true;
-    }
-    if (!check_length(request, field, count))
+    if (request->sources[field].bytes[0] == '[')
+        return read_time_array(request, field, now, zone, count, times);
+    if (!to_moment(request, field, request->sources[field], request->values[field], now, zone,
+                   &times[0]))
         return false;
-    for (size_t i = 0; i < count; i++)
-        if (!to_moment(request, field, json_object_array_get_idx(value, i), now, zone, &times[i]))
-            return blame_item(request, i);
+    for (size_t i = 1; i < count; i++)
+        times[i] = times[0];
     return true;
 }
 

@@ -1,4 +1,5 @@
 #include <json.h>
+#include <stdio.h>
 
 #include "base/dice.h"
 #include "base/json_scan.h"
@@ -68,25 +69,24 @@ TEST(any_bytes_are_written_as_a_valid_string_and_ascii_reads_back) {
     }
 }
 
-static const int64_t integers[] = {0,
-                                   9,
-                                   10,
-                                   99,
-                                   100,
-                                   -1,
-                                   99999999,
-                                   100000000,
-                                   100000001,
-                                   1798905600250000,
-                                   10000000000000000,
-                                   INT64_MAX,
-                                   INT64_MIN};
-
-TEST_EACH(integers_are_written_as_printf_would, integers) {
+static void check_integer(int64_t value) {
+    char expected[32];
+    snprintf(expected, sizeof expected, "%lld", (long long)value);
     Buffer out = {0};
-    json_write_integer(&out, integers[_i]);
-    ck_assert(span_equal(buffer_span(&out), span_of(text_format("%lld", (long long)integers[_i]))));
+    json_write_integer(&out, value);
+    REQUIRE(span_equal(buffer_span(&out), span_of(expected)), "%s was written wrongly", expected);
     buffer_free(&out);
+}
+
+TEST(integers_are_written_as_printf_would) {
+    Dice dice = {5};
+    for (int64_t i = 0; i <= 20000; i++) {
+        check_integer(i);
+        check_integer(i * 100000000);
+        check_integer(-dice_magnitude(&dice, 63));
+    }
+    check_integer(INT64_MAX);
+    check_integer(INT64_MIN);
 }
 
 /* CPython hashes bytes with SipHash-1-3: these are its results with PYTHONHASHSEED=0. */

@@ -7,6 +7,7 @@ libbase_la_SOURCES = \
 	src/base/json_write.c src/base/json_write.h \
 	src/base/list.h \
 	src/base/micros.h \
+	src/base/prefetch.h \
 	src/base/problem.c src/base/problem.h \
 	src/base/siphash.c src/base/siphash.h \
 	src/base/slab.c src/base/slab.h \

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/list.h"
+#include "base/prefetch.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -113,7 +114,7 @@ void *slab_alloc(size_t size) {
         page->untouched += grains;
     page->used++;
     if (page->freed)
-        __builtin_prefetch(slab_at(page->freed));
+        prefetch(slab_at(page->freed));
     else if (page->untouched + grains > PAGE_GRAINS)
         list_remove(&page->link);
     return cell;

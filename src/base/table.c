@@ -131,13 +131,16 @@ static bool create_directory(Table *table) {
 }
 
 static bool try_insert(Table *table, TableSegment *segment, TableEntry added) {
-    if (is_crowded(segment) || segment->entries[segment->length - 2].hash != TABLE_EMPTY)
+    if (is_crowded(segment))
         return false;
-    for (TableEntry *entry = table_seek(table, added.hash); added.hash != TABLE_EMPTY; entry++) {
-        TableEntry displaced = *entry;
-        *entry = added;
-        added = displaced;
-    }
+    TableEntry *place = table_seek(table, added.hash);
+    TableEntry *hole = place;
+    while (hole->hash != TABLE_EMPTY)
+        hole++;
+    if (hole == segment->entries + segment->length - 1)
+        return false;
+    memmove(place + 1, place, (size_t)(hole - place) * sizeof *place);
+    *place = added;
     segment->count++;
     table->count++;
     return true;
@@ -198,7 +201,7 @@ void table_prefetch_ahead(const Table *table, const TableEntry *entry) {
     size_t ahead = (size_t)(entry - segment->entries) + WALK_LOOKAHEAD;
     for (size_t i = ahead; i < ahead + 3 && i < segment->length; i++)
         if (segment->entries[i].hash != TABLE_EMPTY)
-            __builtin_prefetch(slab_at(segment->entries[i].ref));
+            prefetch(slab_at(segment->entries[i].ref));
 }
 
 void table_free(Table *table) {

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "base/budget.h"
+#include "base/prefetch.h"
 #include "base/slab.h"
 
 /* The hash of an empty place. It sorts last, so every search stops there. */
@@ -85,7 +86,7 @@ static inline void table_prefetch(const Table *table, uint32_t hash) {
     if (table->directory) {
         const TableSegment *segment = table_segment(table, hash);
         const TableEntry *home = &segment->entries[table_home(segment, hash)];
-        __builtin_prefetch(home);
-        __builtin_prefetch((const char *)home + 48);
+        prefetch(home);
+        prefetch((const char *)home + 48);
     }
 }

@@ -107,7 +107,7 @@ static bool place(Scheduling *work, size_t index) {
     return true;
 }
 
-static void prefetch(const Scheduling *work, size_t index, size_t ids_ahead) {
+static void prefetch_places(const Scheduling *work, size_t index, size_t ids_ahead) {
     const Scope *scope = work->scope;
     if (index >= work->order->count)
         return;
@@ -120,10 +120,10 @@ static bool place_all(Scheduling *work) {
     for (size_t i = 0; i < order->count; i++) {
         work->placements[i] = (Placement){.name = scope_name(work->scope, order->names[i])};
         if (i < PREFETCH_DISTANCE)
-            prefetch(work, i, i);
+            prefetch_places(work, i, i);
     }
     for (size_t i = 0; i < order->count; i++) {
-        prefetch(work, i + PREFETCH_DISTANCE, PREFETCH_DISTANCE);
+        prefetch_places(work, i + PREFETCH_DISTANCE, PREFETCH_DISTANCE);
         if (!place(work, i))
             return false;
     }

@@ -153,6 +153,16 @@ void scope_file_next(Scope *scope, Timer *timer) {
                timer->has_extra ? plan_deadline(timer_plan(timer)) : timer_next(timer));
 }
 
+/* Timers fall due in crowds, and each that ends must leave the tables. */
+static void prefetch_successor(const Scope *scope, const TimerEntry *entry) {
+    const Timer *next = slab_at(entry->next);
+    if (next->has_extra || scope->is_queue)
+        return;
+    scope_prefetch_links(scope, next);
+    if (next->name_length)
+        table_prefetch(&scope->names, table_hash(scope_name(scope, timer_name(next)).hash));
+}
+
 static TimerEntry *lane_due(TimerLane *lane, Micros now, Work *work) {
     TimerEntry *entry = timer_lane_due(lane, now);
     for (unsigned moved; !entry && *work > 0 && (moved = timer_lane_prepare(lane, now));) {
@@ -166,9 +176,11 @@ Timer *scope_due(Scope *scope, Work *work) {
     const Now *now = engine_now(scope->engine);
     TimerEntry *elapsed = lane_due(&scope->lanes[ELAPSED].lane, now->on[ELAPSED], work);
     TimerEntry *wall = lane_due(&scope->lanes[WALL].lane, now->on[WALL], work);
-    if (elapsed && wall)
-        return timer_of(wall->deadline < elapsed->deadline + now->offset ? wall : elapsed);
-    return timer_of(elapsed ? elapsed : wall);
+    TimerEntry *first =
+        !elapsed || (wall && wall->deadline < elapsed->deadline + now->offset) ? wall : elapsed;
+    if (first && first->next)
+        prefetch_successor(scope, first);
+    return timer_of(first);
 }
 
 void scope_watch(Scope *scope) {
@@ -179,7 +191,7 @@ void scope_watch(Scope *scope) {
 void scope_prefetch_links(const Scope *scope, const Timer *timer) {
     table_prefetch(&scope->ids, timer_id_hash(timer->id));
     if (timer->filed && timer->entry.previous)
-        __builtin_prefetch(slab_at(timer->entry.previous), 1);
+        prefetch(slab_at(timer->entry.previous));
     if (timer->filed && timer->entry.next)
-        __builtin_prefetch(slab_at(timer->entry.next), 1);
+        prefetch(slab_at(timer->entry.next));
 }

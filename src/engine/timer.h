@@ -104,6 +104,6 @@ static inline bool timer_is_over(const Timer *timer) {
 
 /* The header and a short name, which may straddle two cache lines. */
 static inline void timer_prefetch(const Timer *timer) {
-    __builtin_prefetch(timer);
-    __builtin_prefetch(timer->tail + 15);
+    prefetch(timer);
+    prefetch(timer->tail + 15);
 }

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/list.h"
+
 #include "engine/timer_list.h"
 
 #define DISTANCE_BITS 7 /* a new slot is 2^-7 of its distance wide */
@@ -145,10 +146,17 @@ static void scatter_begin(TimerLane *lane, TimerSlot *slot) {
     int pieces_bits = MIN(floor_log2(slot->added) - 3, MAX_SCATTER_BITS);
     int range_bits = floor_log2((uint64_t)(slot->latest - slot->by_time.key));
     lane->scatter.list = slot->list;
+    lane->scatter.scout = slot->list.head;
     lane->scatter.earliest = slot->by_time.key;
     lane->scatter.latest = slot->latest;
     lane->scatter.width_bits = MAX(range_bits - MAX(pieces_bits, 1), 0);
     slot_close(lane, slot);
+}
+
+/* Following a list is one cache miss after another. Two walkers wait for theirs together. */
+static void advance_scout(TimerLane *lane, Ref taken) {
+    Ref scout = lane->scatter.scout;
+    lane->scatter.scout = scout && scout != taken ? timer_entry_at(scout)->next : 0;
 }
 
 /* From the back of the old list to the fronts of the new ones, which keeps ties in order. */
@@ -156,6 +164,7 @@ static void scatter_one(TimerLane *lane) {
     Ref ref = lane->scatter.list.tail;
     TimerEntry *entry = timer_entry_at(ref);
     timer_list_remove(&lane->scatter.list, entry);
+    advance_scout(lane, ref);
     TimerSlot *slot = slot_for(lane, entry->deadline, lane->scatter.width_bits);
     timer_list_prepend(&slot->list, entry, ref);
     slot_count_in(lane, slot, entry->deadline, entry->deadline <= slot->by_time.key);
@@ -212,6 +221,8 @@ static bool is_an_end(const TimerList *list, const TimerEntry *entry) {
 }
 
 void timer_lane_remove(TimerLane *lane, TimerEntry *entry) {
+    if (lane->scatter.scout && timer_entry_at(lane->scatter.scout) == entry)
+        lane->scatter.scout = 0;
     /* An entry in the middle leaves any list's ends alone, whichever list is named. */
     if ((entry->previous && entry->next) || is_an_end(&lane->scatter.list, entry)) {
         timer_list_remove(&lane->scatter.list, entry);

@@ -66,6 +66,7 @@ struct TimerLane {
     Treap crowded;
     struct {
         TimerList list; /* older than any equal deadline in a slot */
+        Ref scout;      /* walks it from the other end, only to warm the cache; or 0 */
         Micros earliest;
         Micros latest;
         int width_bits;

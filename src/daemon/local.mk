@@ -14,3 +14,4 @@ tqd_SOURCES = \
 	src/daemon/watch.h
 tqd_LDADD = libprotocol.la libengine.la libstore.la libcalendar.la libbase.la \
 	$(JSON_C_LIBS) $(SYSTEMD_LIBS)
+EXTRA_DIST += docs/architecture.md docs/operations.md

@@ -1,19 +1,6 @@
 /*
- * The bytes inside change records. They are stored, so a change here needs a new store format.
- *
- * `u` is a varint, `s` a zigzag varint, and `t` a text with its length in front. Times are in
- * microseconds; elapsed ones are on the timeline that the meta record describes.
- *
- * definition  t queue, u owner (twice the id, plus 1 for a group), t name, t data, u has_options,
- *             and if so: u creator's uid plus 1 (or 0), u every, t cron, t zone, u slack, u jitter,
- *             u jitter_offset, u max_late, u max_attempts
- * progress    u flags, s next expiry (2^63 - 1 for none)
- *             with flag 2: s until, u remaining, u missed, s occurrence
- *             with flag 8: u state, s due, u missed, u attempts, s wait, t reason
- *             flags: 1 next is on the wall clock, 4 moved, 16 wait is on the wall clock,
- *             32 offered, 64 replaced
- *             states: 0 ready, 1 leased, 2 waiting, 3 failed
- * meta        u id ceiling, u u secret, u u boot id, s base, s offset, s elapsed time when written
+ * The bytes inside change records, which docs/store.md lays out. They are stored, so any change
+ * here needs a new store format.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /*
- * In the notation of engine/record.h, a handover is
+ * In the notation of docs/store.md, a handover is
  *
  *     t "tqd handover", u version, u next id, items, 8 bytes of checksum
  *

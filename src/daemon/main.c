@@ -56,6 +56,11 @@ static int start(Daemon *daemon, const Options *options, Inheritance *inheritanc
     restart_resume(daemon, inheritance);
     daemon_advance(daemon);
     load_finish(&daemon->engine);
+    if (daemon->engine.missing_zone)
+        log_message(LOG_ERR,
+                    "stored timers use the time zone \"%s\", which can't be read; after their next "
+                    "expiry they follow UTC, until you install tzdata and reload",
+                    zone_name(daemon->engine.missing_zone));
     log_message(LOG_INFO, "version " PACKAGE_VERSION " is ready, with %zu timers",
                 engine_live_timers(&daemon->engine));
     supervisor_report_ready(&daemon->supervisor, &daemon->engine);

@@ -48,6 +48,7 @@ struct Engine {
     List starved;
     Micros starved_until;
     bool corrected_while_down;
+    const Zone *missing_zone; /* one that a loaded timer has, and the database has lost */
 
     Budget memory;
     size_t timer_count;

@@ -175,6 +175,8 @@ static bool read_cron(Engine *engine, Span text, Span zone_text, PlanOptions *op
     const Zone *zone = zones_find_or_keep(engine->zones, zone_text);
     if (!zone)
         return problem_set(problem, "out of memory");
+    if (zone_is_missing(zone))
+        engine->missing_zone = zone;
     Refusal refusal;
     options->cron = engine_cron_schedule(engine, text, zone, &refusal);
     return options->cron || problem_set(problem, "%s", refusal.problem.text);

@@ -141,8 +141,9 @@ void subscriptions_resume(Client *client) {
 }
 
 void subscriptions_end(Client *client, Work *work) {
-    for (; *work > 0 && client->subscriptions.first; *work -= RECLAIM_WORK) {
-        Subscription *subscription = subscription_of(client->subscriptions.first);
+    for (TreapNode *first; *work > 0 && (first = treap_lower_bound(&client->subscriptions, 0));
+         *work -= RECLAIM_WORK) {
+        Subscription *subscription = subscription_of(first);
         Queue *queue = subscription->queue;
         if (list_empty(&subscription->held))
             subscription_close(subscription);

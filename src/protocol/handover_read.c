@@ -16,7 +16,8 @@ typedef struct Reading {
 } Reading;
 
 static bool malformed(const Reading *reading) {
-    return problem_set(reading->problem, "it is malformed");
+    problem_set(reading->problem, "it is malformed");
+    return false;
 }
 
 static bool out_of_memory(const Reading *reading) {

@@ -162,26 +162,35 @@ static void prepare_calendar_burst(Client *client, size_t size) {
     sleep_until_just_before(due);
 }
 
-static void await_no_timers(Server *server) {
+static uint64_t memory_used(Server *server) {
+    link_send(&server->control, "{\"op\":\"stats\"}\n");
+    return number_after(link_expect(&server->control, TQD_OK), "\"used\":");
+}
+
+/* Ended timers may leave the count at once, and be freed in slices for some time after. */
+static void await_clean_up(Server *server) {
     double give_up = seconds_now() + PATIENCE_SECONDS;
-    while (server_timers(server) > PROBE_TIMERS) {
+    uint64_t before, after = memory_used(server);
+    do {
         if (seconds_now() > give_up)
             fail("timers that have ended are still there");
         sleep_for(0.005);
-    }
+        before = after;
+        after = memory_used(server);
+    } while (after < before || server_timers(server) > PROBE_TIMERS);
 }
 
 static void disconnect(Client *client, size_t size) {
     (void)size;
     must(shutdown(client->lanes->link.fd, SHUT_RDWR), "disconnect");
-    await_no_timers(client->server);
+    await_clean_up(client->server);
 }
 
 static void cancel_by_prefix(Client *client, size_t size) {
     Link *link = &client->lanes->link;
     link_send(link, "{\"op\":\"cancel\",\"prefix\":\"" NAME_PREFIX "\"}\n");
     expect_count("cancelled", number_after(link_expect(link, TQD_OK), "\"cancelled\":"), size);
-    await_no_timers(client->server);
+    await_clean_up(client->server);
 }
 
 /* The prefix leaves the first ten timers. */
@@ -207,7 +216,7 @@ static void connect_many(Client *client, size_t size) {
     Client crowd = client_open(client->server, &tqd_form, (Shape){0}, size);
     client_run(&crowd, SCHEDULE, 10 * size, (Pace)ONE_A_LINE);
     client_close(&crowd);
-    await_no_timers(client->server);
+    await_clean_up(client->server);
 }
 
 static const Neighbour neighbours[] = {

@@ -25,6 +25,7 @@ typedef struct Trial {
     Link link;
     double due[EXPIRIES]; /* 0 once it has arrived */
     double *lateness;
+    double own_lateness[EXPIRIES]; /* by the deadline that tqd states, so without the way in */
     size_t arrived;
     size_t early;
 } Trial;
@@ -53,8 +54,11 @@ static void tqd_set(Trial *trial, unsigned timer, unsigned delay) {
 static void tqd_receive(Trial *trial) {
     Span event = link_expect(&trial->link, TQD_EVENT);
     double now = seconds_now();
-    if (wall_now() < (Micros)number_after(event, "\"due_us\":"))
+    Micros late = wall_now();
+    late -= number_after(event, "\"due_us\":");
+    if (late < 0)
         fail("tqd sent an event before its own deadline");
+    trial->own_lateness[trial->arrived] = (double)late / SECOND;
     arrive(trial, now, number_after(event, "\"data\":"));
 }
 
@@ -127,10 +131,20 @@ static void record_trial(const struct Entrant *entrant, Trial *trial, double sha
     if (entrant->is_loaded)
         snprintf(when, sizeof when, "%s pending", spoken(settings.timers));
     sort_values(trial->lateness, EXPIRIES);
-    record(row_for(SECONDS, (Target){TIMES_AT_MOST, 0.5}, "lateness p50, %s", when), listener->role,
-           listener->name, quantile(trial->lateness, EXPIRIES, 0.5));
-    record(row_for(SECONDS, (Target){TIMES_AT_MOST, 2.0 / 3}, "lateness p99, %s", when),
-           listener->role, listener->name, quantile(trial->lateness, EXPIRIES, 0.99));
+    sort_values(trial->own_lateness, EXPIRIES);
+    static const struct {
+        int percent;
+        double target;
+    } percentiles[] = {{50, 0.5}, {99, 2.0 / 3}};
+    for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
+        double fraction = percentiles[i].percent / 100.0;
+        Row *row = row_for(SECONDS, (Target){TIMES_AT_MOST, percentiles[i].target},
+                           "lateness p%d, %s", percentiles[i].percent, when);
+        record(row, listener->role, listener->name, quantile(trial->lateness, EXPIRIES, fraction));
+        if (listener->role == SUBJECT)
+            record(row, DETAIL, "tqd from its own `due_us`",
+                   quantile(trial->own_lateness, EXPIRIES, fraction));
+    }
     record(row_for(SHARE, (Target){AT_MOST, 0.03}, "share of a core at 333 a second, %s", when),
            listener->role, listener->name, share);
     if (listener->role == SUBJECT && trial->early)

@@ -116,8 +116,8 @@ static void record_samples(Samples *samples, const char *what, const char *neigh
     Row *row = row_for(SECONDS, (Target){AT_MOST, 0.001}, "p99 %s beside %s%s", what, neighbour,
                        geteuid() ? " (same uid)" : "");
     record(row, SUBJECT, "tqd", quantile(samples->values, samples->count, 0.99));
-    record(row, ASIDE, "p50", quantile(samples->values, samples->count, 0.5));
-    record(row, ASIDE, "worst", quantile(samples->values, samples->count, 1));
+    record(row, DETAIL, "p50", quantile(samples->values, samples->count, 0.5));
+    record(row, DETAIL, "worst", quantile(samples->values, samples->count, 1));
 }
 
 void probe_finish(Probe *probe, const char *neighbour) {

@@ -37,7 +37,7 @@ pid_t process_start(Launch launch) {
 
 void process_finish(pid_t pid, const char *name) {
     int status;
-    must(waitpid(pid, &status, 0), "wait for a child");
+    must(TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)), "wait for a child");
     if (status)
         fail("%s failed", name);
 }

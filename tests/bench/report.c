@@ -89,7 +89,7 @@ static void table_finish(Table *table, FILE *out) {
         if ((i >= table->columns || *width) && cell_width(&table->cells[i]) > *width)
             *width = cell_width(&table->cells[i]);
     }
-    for (size_t i = 0; i < table->count; i++) {
+    for (size_t i = 0; widths[0] && i < table->count; i++) {
         size_t width = widths[i % table->columns];
         Span text = buffer_span(&table->cells[i]);
         if (width)
@@ -99,8 +99,9 @@ static void table_finish(Table *table, FILE *out) {
             fputs("|\n", out);
         if (i + 1 == table->columns)
             print_rule(out, widths, table->columns);
-        buffer_free(&table->cells[i]);
     }
+    for (size_t i = 0; i < table->count; i++)
+        buffer_free(&table->cells[i]);
 }
 
 typedef enum Verdict {
@@ -152,7 +153,7 @@ static void put_others(Buffer *cell, const Row *row, const Series *baseline) {
             continue;
         put(cell, cell_width(cell) ? "; " : "");
         put_series(cell, row, series);
-        if (baseline)
+        if (series->role != DETAIL)
             put_format(cell, " (%.2f×)", ratio_to(row, series));
     }
 }
@@ -211,6 +212,8 @@ void report_verdict(FILE *out) {
     size_t counts[MISSED + 1] = {0};
     for (size_t i = 0; i < results->count; i++)
         counts[row_verdict(&results->rows[i])]++;
+    if (!counts[MET] && !counts[MISSED])
+        return;
     fprintf(out, "\n### Targets\n\n%zu of %zu are met.%s\n", counts[MET],
             counts[MET] + counts[MISSED], counts[MISSED] ? " These are not:\n" : "");
     for (size_t i = 0; i < results->count; i++)

@@ -35,7 +35,8 @@ typedef struct Target {
 typedef enum Role {
     SUBJECT,
     BASELINE,
-    ASIDE, /* shown, but no part of the target */
+    ASIDE,  /* shown, but no part of the target */
+    DETAIL, /* another figure of the subject, so shown without a ratio */
 } Role;
 
 typedef struct Series {

@@ -79,8 +79,7 @@ static void prefetch_group(const Amending *job, size_t first, size_t count, Name
             amendment->names ? table_hash(names[i].hash) : timer_id_hash(amendment->ids[first + i]);
         table_prefetch(table, hashes[i]);
     }
-    if (count == 1)
-        return;
+
     const Timer *timers[GROUP_SIZE];
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {

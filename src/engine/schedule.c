@@ -107,12 +107,9 @@ static bool place(Scheduling *work, size_t index) {
     return true;
 }
 
-static void prefetch_places(const Scheduling *work, size_t index, size_t ids_ahead) {
-    const Scope *scope = work->scope;
-    if (index >= work->order->count)
-        return;
-    table_prefetch(&scope->names, table_hash(work->placements[index].name.hash));
-    table_prefetch(&scope->ids, timer_id_hash(scope->engine->next_id + ids_ahead));
+static void prefetch_name(const Scheduling *work, size_t index) {
+    if (index < work->order->count)
+        table_prefetch(&work->scope->names, table_hash(work->placements[index].name.hash));
 }
 
 static bool place_all(Scheduling *work) {
@@ -120,10 +117,10 @@ static bool place_all(Scheduling *work) {
     for (size_t i = 0; i < order->count; i++) {
         work->placements[i] = (Placement){.name = scope_name(work->scope, order->names[i])};
         if (i < PREFETCH_DISTANCE)
-            prefetch_places(work, i, i);
+            prefetch_name(work, i);
     }
     for (size_t i = 0; i < order->count; i++) {
-        prefetch_places(work, i + PREFETCH_DISTANCE, PREFETCH_DISTANCE);
+        prefetch_name(work, i + PREFETCH_DISTANCE);
         if (!place(work, i))
             return false;
     }

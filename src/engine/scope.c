@@ -7,6 +7,8 @@
  */
 #define GROUP_INDEX_COST 48
 
+#define ID_LOOKAHEAD 6
+
 void scope_init(Scope *scope, Engine *engine, Account *account, int64_t key) {
     Budget *budget = &account->memory;
     *scope =
@@ -103,6 +105,8 @@ static bool claim_name(Scope *scope, Name name, Ref ref, Timer **displaced) {
 bool scope_add(Scope *scope, Timer *timer, const Name *name, Timer **displaced) {
     Ref ref = slab_ref(timer);
     *displaced = NULL;
+    /* Ids mostly come in a row, so a later timer's place is known already. */
+    table_prefetch(&scope->ids, timer_id_hash(timer->id + ID_LOOKAHEAD));
     if (!table_insert(&scope->ids, timer_id_hash(timer->id), ref))
         return false;
     if (name && !claim_name(scope, *name, ref, displaced)) {

@@ -1,8 +1,6 @@
 /* Quotas, and a daemon that runs short of descriptors or memory. */
 #include "socket/helpers.h"
 
-#include <sys/resource.h>
-
 static void assert_turned_away(Client *client) {
     assert_json(client_reply(client), "{'ok':false,'error':'quota_exceeded'}");
     ck_assert_int_eq(client_await_end(client), 0);
@@ -192,10 +190,10 @@ TEST(the_daemon_raises_its_own_descriptor_limit) {
 /* A sanitizer's allocator neither runs under an address-space limit nor gives memory back. */
 #ifndef __SANITIZE_ADDRESS__
 TEST(out_of_memory_the_daemon_refuses_and_recovers) {
-    Tqd *tqd = tqd_start();
-    Client *client = client_connect(tqd);
-    rlim_t cap = process_status_field(tqd->process->pid, "VmSize") * KIB + 24 * MIB;
-    ck_assert_int_eq(prlimit(tqd->process->pid, RLIMIT_AS, &(struct rlimit){cap, cap}, NULL), 0);
+    /* The quotas lie above the cap, so it is the allocator that fails. */
+    Client *client =
+        client_connect(tqd_start(.wrapper = STRINGS("prlimit", text_format("--as=%d", 48 * MIB)),
+                                 .args = STRINGS("--max-memory", "1G")));
     for (int round = 0; round < 2; round++) {
         int count = fill_quota(client, "");
         ck_assert_int_gt(count, 500);

@@ -1,3 +1,5 @@
+EXTRA_DIST += tests/store/format-1/timers.jsonl tests/store/format-1/tqd.db
+
 if HAVE_CHECK
 check_PROGRAMS += test-store
 TESTS += test-store
@@ -6,6 +8,7 @@ test_store_SOURCES = \
 	tests/store/daemon.c \
 	tests/store/damage.c \
 	tests/store/disk.c tests/store/disk.h \
+	tests/store/fixture.c \
 	tests/store/kills.c \
 	tests/store/main.c \
 	tests/store/model.c tests/store/model.h \

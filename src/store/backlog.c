@@ -114,7 +114,7 @@ static void begin_reading(Backlog *backlog) {
 uint64_t backlog_next_id(Backlog *backlog) {
     if (!backlog->heap && backlog->chunk_count)
         begin_reading(backlog);
-    return backlog->heap_count ? backlog->heap[0].id : BACKLOG_END;
+    return backlog->heap && backlog->heap_count ? backlog->heap[0].id : BACKLOG_END;
 }
 
 static Change take_one(Backlog *backlog) {

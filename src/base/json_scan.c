@@ -39,8 +39,11 @@ static const char *skip_special(JsonScan *scan, const char *at) {
         return skip_escape(scan, at);
     if ((unsigned char)peek(scan, at) < 0x20)
         return fail(scan, at, "a control character in a string must be escaped");
-    size_t length = utf8_sequence_length(at, scan->end);
-    return length ? at + length : fail(scan, at, "invalid UTF-8");
+    /* Text that isn't ASCII mostly comes in runs. */
+    for (size_t length; (unsigned char)peek(scan, at) >= 0x80; at += length)
+        if (!(length = utf8_sequence_length(at, scan->end)))
+            return fail(scan, at, "invalid UTF-8");
+    return at;
 }
 
 static inline const char *skip_string(JsonScan *scan, const char *at) {
@@ -59,7 +62,7 @@ static inline const char *skip_digits(JsonScan *scan, const char *at) {
     return at > first ? at : fail(scan, at, "a digit is missing in a number");
 }
 
-static const char *skip_number(JsonScan *scan, const char *at) {
+static inline const char *skip_number(JsonScan *scan, const char *at) {
     const char *whole = at + (*at == '-');
     at = skip_digits(scan, whole);
     if (at && *whole == '0' && at > whole + 1)
@@ -81,9 +84,8 @@ static const char *skip_word(JsonScan *scan, const char *at) {
 }
 
 /* Goes on to the next value in a container: past the comma, and in an object past the key. */
-static inline const char *skip_to_value(JsonScan *scan, const char *at, char closer, size_t count,
-                                        Span *key) {
-    if (count > 0) {
+static inline const char *skip_to_value(JsonScan *scan, const char *at, char closer, bool follows_value, Span *key) {
+    if (follows_value) {
         if (peek(scan, at) != ',')
             return fail(scan, at, closer == '}' ? "expected , or }" : "expected , or ]");
         at = skip_space(scan, at + 1);
@@ -101,51 +103,70 @@ static inline const char *skip_to_value(JsonScan *scan, const char *at, char clo
     return peek(scan, at) == ':' ? skip_space(scan, at + 1) : fail(scan, at, "expected :");
 }
 
-static const char *skip_container(JsonScan *scan, const char *at, unsigned depth,
-                                  JsonMember *member);
-
-static inline const char *skip_value(JsonScan *scan, const char *at, unsigned depth,
-                                     JsonMember *member) {
+static inline const char *skip_scalar(JsonScan *scan, const char *at) {
     char first = peek(scan, at);
     if (first == '"')
         return skip_string(scan, at);
     if ((first >= '0' && first <= '9') || first == '-')
         return skip_number(scan, at);
-    if (first == '[' || first == '{')
-        return skip_container(scan, at, depth + 1, member);
     return at < scan->end ? skip_word(scan, at) : fail(scan, at, NULL);
 }
 
-static const char *skip_container(JsonScan *scan, const char *at, unsigned depth,
-                                  JsonMember *member) {
-    if (depth > JSON_SCAN_MAX_DEPTH) {
+static inline bool opens_container(char first) {
+    return first == '[' || first == '{';
+}
+
+static const char *enter_container(JsonScan *scan, const char *at, JsonMember *member) {
+    if (scan->depth == JSON_SCAN_MAX_DEPTH) {
         scan->too_deep = true;
         return fail(scan, at, "nested too deeply");
     }
-    if (depth > member->depth)
-        member->depth = depth;
-    char closer = *at == '{' ? '}' : ']';
-    size_t count = 0;
-    for (at = skip_space(scan, at + 1); peek(scan, at) != closer; at = skip_space(scan, at)) {
-        Span key;
-        at = skip_to_value(scan, at, closer, count++, &key);
-        at = at ? skip_value(scan, at, depth, member) : NULL;
+    uint64_t *word = &scan->objects[scan->depth / 64];
+    uint64_t bit = UINT64_C(1) << scan->depth % 64;
+    *word = *at == '{' ? *word | bit : *word & ~bit;
+    if (++scan->depth > member->depth)
+        member->depth = scan->depth;
+    return at + 1;
+}
+
+static inline char inner_closer(const JsonScan *scan) {
+    unsigned level = scan->depth - 1;
+    return scan->objects[level / 64] >> level % 64 & 1 ? '}' : ']';
+}
+
+/* From the start of any value inside a container, or of the container, to the container's end. */
+static const char *skip_nested(JsonScan *scan, const char *at, JsonMember *member) {
+    while (at && (at <= scan->pause_at || scan->depth == 0)) {
+        bool follows_value = !opens_container(peek(scan, at));
+        at = follows_value ? skip_scalar(scan, at) : enter_container(scan, at, member);
         if (!at)
             return NULL;
+        for (at = skip_space(scan, at); peek(scan, at) == inner_closer(scan); at = skip_space(scan, at + 1)) {
+            if (--scan->depth == 0)
+                return at + 1;
+            follows_value = true;
+        }
+        member->items += scan->depth == 1;
+        at = skip_to_value(scan, at, inner_closer(scan), follows_value, &(Span){0});
     }
-    /* The outermost container ends last. */
-    member->items = count;
-    return at + 1;
+    scan->paused = at != NULL;
+    if (at)
+        scan->at = at;
+    return NULL;
+}
+
+static inline bool end_value(JsonScan *scan, const char *end, JsonMember *member) {
+    if (!end)
+        return false;
+    member->value.length = (size_t)(end - member->value.bytes);
+    scan->at = skip_space(scan, end);
+    return true;
 }
 
 static inline bool take_value(JsonScan *scan, const char *at, JsonMember *member) {
     member->items = member->depth = 0;
-    const char *end = skip_value(scan, at, 0, member);
-    if (!end)
-        return false;
-    member->value = (Span){at, (size_t)(end - at)};
-    scan->at = skip_space(scan, end);
-    return true;
+    member->value.bytes = at;
+    return end_value(scan, opens_container(peek(scan, at)) ? skip_nested(scan, at, member) : skip_scalar(scan, at), member);
 }
 
 static void expect_end(JsonScan *scan, const char *at) {
@@ -156,6 +177,7 @@ static void expect_end(JsonScan *scan, const char *at) {
 
 static JsonScan begin(Span text) {
     JsonScan scan = {.start = text.bytes, .end = text.bytes + text.length};
+    scan.pause_at = scan.end;
     scan.at = skip_space(&scan, text.bytes);
     return scan;
 }
@@ -181,11 +203,15 @@ JsonScan json_scan_array(Span text) {
 bool json_scan_next(JsonScan *scan, JsonMember *member) {
     if (scan->error)
         return false;
+    if (scan->paused) {
+        scan->paused = false;
+        return end_value(scan, skip_nested(scan, scan->at, member), member);
+    }
     if (peek(scan, scan->at) == scan->closer) {
         expect_end(scan, scan->at + 1);
         return false;
     }
-    const char *at = skip_to_value(scan, scan->at, scan->closer, scan->count++, &member->key);
+    const char *at = skip_to_value(scan, scan->at, scan->closer, scan->count++ > 0, &member->key);
     return at && take_value(scan, at, member);
 }
 

@@ -11,6 +11,8 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/span.h"
 
 #define JSON_SCAN_MAX_DEPTH 128
@@ -21,8 +23,12 @@ typedef struct JsonScan {
     const char *end;
     const char *error; /* NULL, or what is wrong */
     bool too_deep;     /* the error is nesting beyond JSON_SCAN_MAX_DEPTH */
+    const char *pause_at; /* the caller may set it, to scan a long text in slices */
+    bool paused;          /* inside a value: go on by passing the same member again */
     char closer;
     size_t count;
+    unsigned depth;                             /* within the value */
+    uint64_t objects[JSON_SCAN_MAX_DEPTH / 64]; /* a bit for each level that is an object */
 } JsonScan;
 
 typedef struct JsonMember {
@@ -36,7 +42,7 @@ typedef struct JsonMember {
 JsonScan json_scan_object(Span text);
 JsonScan json_scan_array(Span text);
 
-/* False at the end, and on an error. */
+/* False at the end, on an error, and on a pause. */
 bool json_scan_next(JsonScan *scan, JsonMember *member);
 
 /* Checks that the text is one value of any type. Returns NULL, or what is wrong. */

@@ -1,5 +1,6 @@
 #include "protocol/ops.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "engine/schedule.h"
@@ -65,39 +66,85 @@ static void refuse(Engine *engine, const Request *request, Buffer *reply) {
     engine->counters[COUNT_REFUSED]++;
 }
 
-/* An error would say that nothing has changed. */
+/* Then decoding has worked before, and fails only for memory. An error would say that nothing has
+ * changed, so it is tried again. */
 static bool has_begun_changing(const OpProgress *progress) {
     return progress->amendment.changed > 0;
 }
 
-bool ops_answer(Client *client, Decoder *decoder, Span line, OpProgress *progress, Buffer *reply,
-                Work *work) {
-    Engine *engine = client->scope.engine;
-    Request request;
-    Outcome outcome = request_decode(&request, decoder, line)
-                          ? run(&(Call){engine, client, &request, progress, reply, work})
-                          : REFUSED;
-    if (outcome == REFUSED && request.refusal.code == QUOTA_EXCEEDED &&
-        has_begun_changing(progress)) {
-        scope_starve(&client->scope);
-        outcome = UNFINISHED;
+void ops_reset(OpProgress *progress) {
+    if (progress->long_request) {
+        request_finish(&progress->long_request->request);
+        decoder_finish(&progress->long_request->decoder);
+        free(progress->long_request);
     }
-    if (outcome == REFUSED)
-        refuse(engine, &request, reply);
-    request_finish(&request);
-    /* Charged afterwards, so that even a huge line leaves its op some work to get on with. */
-    *work -= REQUEST_WORK + (Work)(line.length / BYTES_PER_WORK);
+    *progress = (OpProgress){0};
+}
+
+static bool conclude(const Call *call, Outcome decoding) {
+    if (decoding == REFUSED && has_begun_changing(call->progress)) {
+        AmendmentProgress amendment = call->progress->amendment;
+        ops_reset(call->progress);
+        call->progress->amendment = amendment;
+        scope_starve(&call->client->scope);
+        return false;
+    }
+    Outcome outcome = decoding == DONE ? run(call) : REFUSED;
     if (outcome == UNFINISHED)
         return false;
-    engine->counters[COUNT_REQUESTS]++;
-    *progress = (OpProgress){0};
+    if (outcome == REFUSED)
+        refuse(call->engine, call->request, call->reply);
+    call->engine->counters[COUNT_REQUESTS]++;
+    ops_reset(call->progress);
     return true;
+}
+
+static LongRequest *long_request_new(Span line) {
+    LongRequest *pending = malloc(sizeof *pending);
+    if (pending && decoder_init(&pending->decoder)) {
+        request_begin(&pending->request, &pending->decoder, line);
+        pending->decoding = UNFINISHED;
+        return pending;
+    }
+    if (pending)
+        decoder_finish(&pending->decoder);
+    free(pending);
+    return NULL;
+}
+
+static bool answer_in_turns(Call call, Span line) {
+    OpProgress *progress = call.progress;
+    if (!progress->long_request && !(progress->long_request = long_request_new(line))) {
+        scope_starve(&call.client->scope);
+        return false;
+    }
+    LongRequest *pending = progress->long_request;
+    call.request = &pending->request;
+    if (pending->decoding != UNFINISHED)
+        return conclude(&call, pending->decoding);
+    pending->decoding = request_decode(call.request, &pending->decoder);
+    scope_wake(&call.client->scope);
+    return false;
+}
+
+bool ops_answer(Client *client, Decoder *decoder, Span line, OpProgress *progress, Buffer *reply, Work *work) {
+    Request request;
+    Call call = {client->scope.engine, client, &request, progress, reply, work};
+    if (line.length > DECODING_SLICE)
+        return answer_in_turns(call, line);
+    request_begin(&request, decoder, line);
+    bool is_answered = conclude(&call, request_decode(&request, decoder));
+    request_finish(&request);
+    /* Charged afterwards, so that decoding never leaves an op without work to get on with. */
+    *work -= REQUEST_WORK + (Work)(line.length / BYTES_PER_WORK);
+    return is_answered;
 }
 
 void ops_refuse_long_line(Client *client, Decoder *decoder, Span start, Buffer *reply) {
     Engine *engine = client->scope.engine;
     Request request;
-    request_decode(&request, decoder, (Span){start.bytes, MIN(start.length, TAG_SEARCH_LENGTH)});
+    request_begin(&request, decoder, (Span){start.bytes, MIN(start.length, TAG_SEARCH_LENGTH)});
+    request_decode(&request, decoder);
     if (start.length > LONGEST_LINE)
         (void)REFUSE(&request.refusal, TOO_LARGE, "a request line may have at most %zu KiB",
                      LONGEST_LINE >> 10);

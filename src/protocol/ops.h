@@ -7,8 +7,16 @@
 #include "protocol/output.h"
 #include "protocol/values.h"
 
+/* A line that takes several turns to decode has a decoder to itself, and is decoded only once. */
+typedef struct LongRequest {
+    Decoder decoder;
+    Request request;
+    Outcome decoding;
+} LongRequest;
+
 /* What an UNFINISHED op needs when it is called again with the same request. Zeros at first. */
 typedef struct OpProgress {
+    LongRequest *long_request;
     AmendmentProgress amendment;
     bool report_begun; /* a list or stats has written the start of its reply */
     ListingPlace place;
@@ -39,10 +47,13 @@ Outcome op_stats(const Call *call);
 
 /*
  * Answers a line into `reply`, which is empty unless the last call was UNFINISHED. True when the
- * reply, or the refusal, is whole.
+ * reply, or the refusal, is whole. While there is a `long_request`, the line must stay where it is.
  */
 bool ops_answer(Client *client, Decoder *decoder, Span line, OpProgress *progress, Buffer *reply,
                 Work *work);
+
+/* Frees what an unanswered line holds, and starts afresh. */
+void ops_reset(OpProgress *progress);
 
 /* Refuses a line of which only the start was kept. */
 void ops_refuse_long_line(Client *client, Decoder *decoder, Span start, Buffer *reply);

@@ -1,8 +1,8 @@
 #include "protocol/request.h"
 
 #include <strings.h>
+#include <sys/param.h>
 
-#include "base/json_scan.h"
 #include "base/suggest.h"
 #include "engine/schedule.h"
 #include "protocol/surrogates.h"
@@ -12,16 +12,6 @@
 
 /* How much of a client's word an error repeats. */
 #define QUOTED_LENGTH(span) ((int)((span).length < 64 ? (span).length : 64))
-
-typedef struct Decoding {
-    Request *request;
-    Decoder *decoder;
-    uint64_t seen;
-    uint8_t order[FIELD_COUNT]; /* of the values in the decoder's text */
-    size_t count;
-    Span unknown_key; /* the first, reported once the op is known */
-    bool refused;
-} Decoding;
 
 bool decoder_init(Decoder *decoder) {
     *decoder = (Decoder){.tokener = json_tokener_new()};
@@ -184,25 +174,24 @@ static bool take_tag(Request *request, Decoder *decoder, Span raw) {
     return true;
 }
 
-static bool queue_for_decoding(Decoding *decoding, Field field, Span raw) {
-    Buffer *text = &decoding->decoder->text;
-    decoding->request->sources[field] = raw;
-    decoding->request->values[field] = NULL;
+static bool queue_for_decoding(Request *request, Decoder *decoder, Field field, Span raw) {
+    Buffer *text = &decoder->text;
+    request->sources[field] = raw;
+    request->values[field] = NULL;
     if ((field_rules[field].shapes & SECONDS) && !memchr(raw.bytes, '"', raw.length))
         return true;
-    buffer_append(text, decoding->count ? SPAN(",") : SPAN("["));
-    decoding->order[decoding->count++] = (uint8_t)field;
+    buffer_append(text, decoder->count ? SPAN(",") : SPAN("["));
+    decoder->order[decoder->count++] = (uint8_t)field;
     return surrogates_append_joined(text, raw) ||
-           REFUSE(&decoding->request->refusal, BAD_REQUEST,
+           REFUSE(&request->refusal, BAD_REQUEST,
                   "\"%s\" has half of a surrogate pair, which is not text", field_name(field));
 }
 
-static bool take_member(Decoding *decoding, Field field, const JsonMember *member) {
-    Request *request = decoding->request;
-    if (decoding->seen & BIT(field))
+static bool take_member(Request *request, Decoder *decoder, Field field, const JsonMember *member) {
+    if (decoder->seen & BIT(field))
         return REFUSE(&request->refusal, BAD_REQUEST, "the field \"%s\" is repeated",
                       field_name(field));
-    decoding->seen |= BIT(field);
+    decoder->seen |= BIT(field);
     if (member->value.bytes[0] == 'n')
         return true;
     request->present |= BIT(field);
@@ -211,55 +200,64 @@ static bool take_member(Decoding *decoding, Field field, const JsonMember *membe
     if (!check_shape(request, field, member))
         return false;
     if (field == F_TAG)
-        return take_tag(request, decoding->decoder, member->value);
-    return queue_for_decoding(decoding, field, member->value);
+        return take_tag(request, decoder, member->value);
+    return queue_for_decoding(request, decoder, field, member->value);
 }
 
-static bool refuse_text(Request *request, const JsonScan *scan, Span line) {
+static bool refuse_text(Request *request, const JsonScan *scan) {
+    Span line = {scan->start, (size_t)(scan->end - scan->start)};
     JsonMember whole;
     if (scan->too_deep)
-        return REFUSE(&request->refusal, TOO_LARGE, "a value is nested more than %d levels deep",
-                      DEEPEST_DATA);
-    if (!json_scan_value(line, &whole))
-        return REFUSE(&request->refusal, BAD_REQUEST,
-                      "a request must be a JSON object, such as {\"op\":\"ping\"}");
-    return REFUSE(&request->refusal, BAD_JSON, "not valid JSON at byte %zu: %s",
-                  (size_t)(scan->at - scan->start) + 1, scan->error);
+        return REFUSE(&request->refusal, TOO_LARGE, "a value is nested more than %d levels deep", DEEPEST_DATA);
+    if (scan->count == 0 && line.length <= DECODING_SLICE && !json_scan_value(line, &whole))
+        return REFUSE(&request->refusal, BAD_REQUEST, "a request must be a JSON object, such as {\"op\":\"ping\"}");
+    return REFUSE(&request->refusal, BAD_JSON, "not valid JSON at byte %zu: %s", (size_t)(scan->at - scan->start) + 1, scan->error);
 }
 
-/* After a fault it goes on only to find the tag, and any fault in the JSON itself. */
-static bool take_members(Decoding *decoding, Span line) {
-    JsonScan scan = json_scan_object(line);
-    for (JsonMember member; json_scan_next(&scan, &member) && scan.at < scan.end;) {
-        /* No sound request has more members than there are fields, so later keys deserve no effort.
-         */
-        Field field =
-            scan.count <= FIELD_COUNT ? field_of_key(decoding->decoder, member.key) : FIELD_COUNT;
-        if (field == FIELD_COUNT && !decoding->unknown_key.bytes)
-            decoding->unknown_key = member.key;
-        else if (field != FIELD_COUNT && (!decoding->refused || field == F_TAG))
-            decoding->refused |= !take_member(decoding, field, &member);
+/* After a fault, the scan goes on only to find the tag, and any fault in the JSON itself. */
+static void sort_member(Request *request, Decoder *decoder, const JsonMember *member) {
+    /* No sound request has more members than there are fields, so later keys deserve no effort. */
+    Field field = decoder->scan.count <= FIELD_COUNT ? field_of_key(decoder, member->key) : FIELD_COUNT;
+    if (field == FIELD_COUNT && !decoder->unknown_key.bytes)
+        decoder->unknown_key = member->key;
+    else if (field != FIELD_COUNT && (!decoder->refused || field == F_TAG))
+        decoder->refused |= !take_member(request, decoder, field, member);
+}
+
+static Outcome scan_slice(Request *request, Decoder *decoder) {
+    JsonScan *scan = &decoder->scan;
+    scan->pause_at = scan->at + MIN(DECODING_SLICE, (size_t)(scan->end - scan->at));
+    while (json_scan_next(scan, &decoder->member)) {
+        /* A value that runs to the end of the line may have been cut short. */
+        if (scan->at < scan->end)
+            sort_member(request, decoder, &decoder->member);
+        if (scan->at > scan->pause_at)
+            return UNFINISHED;
     }
-    /* A value that ran to the end of the line may have been cut short: let the scan say so. */
-    if (!scan.error && scan.at == scan.end)
-        json_scan_next(&scan, &(JsonMember){0});
-    return scan.error ? refuse_text(decoding->request, &scan, line) : !decoding->refused;
+    if (scan->paused)
+        return UNFINISHED;
+    buffer_append(&decoder->text, decoder->count ? SPAN("]") : SPAN("[]"));
+    decoder->is_scanned = true;
+    return (scan->error ? refuse_text(request, scan) : !decoder->refused) ? DONE : REFUSED;
 }
 
 /* The whole */
 
-static bool decode_values(Decoding *decoding) {
-    Request *request = decoding->request;
-    Buffer *text = &decoding->decoder->text;
-    if (decoding->count == 0)
-        return true;
-    buffer_append(text, SPAN("]"));
-    request->decoded = text->failed ? NULL : parse(decoding->decoder, buffer_span(text));
-    if (!request->decoded || json_object_array_length(request->decoded) != decoding->count)
-        return refuse_for_memory(&request->refusal);
-    for (size_t i = 0; i < decoding->count; i++)
-        request->values[decoding->order[i]] = json_object_array_get_idx(request->decoded, i);
-    return true;
+static Outcome decode_slice(Request *request, Decoder *decoder) {
+    Buffer *text = &decoder->text;
+    size_t length = text->failed ? 0 : MIN(buffer_length(text), DECODING_SLICE);
+    request->decoded = json_tokener_parse_ex(decoder->tokener, buffer_span(text).bytes, (int)length);
+    buffer_consume(text, length);
+    if (length && buffer_length(text) && json_tokener_get_error(decoder->tokener) == json_tokener_continue)
+        return UNFINISHED;
+    if (!request->decoded || json_object_array_length(request->decoded) != decoder->count) {
+        json_tokener_reset(decoder->tokener);
+        refuse_for_memory(&request->refusal);
+        return REFUSED;
+    }
+    for (size_t i = 0; i < decoder->count; i++)
+        request->values[decoder->order[i]] = json_object_array_get_idx(request->decoded, i);
+    return DONE;
 }
 
 static bool refuse_unknown(Request *request, ErrorCode code, const char *kind,
@@ -307,14 +305,22 @@ static bool check_fields(Request *request, Span unknown_key) {
     return true;
 }
 
-bool request_decode(Request *request, Decoder *decoder, Span line) {
+void request_begin(Request *request, Decoder *decoder, Span line) {
     request->present = 0;
     request->tag = request->data = SPAN("");
     request->decoded = NULL;
     buffer_truncate(&decoder->text, 0);
-    Decoding decoding = {.request = request, .decoder = decoder};
-    return take_members(&decoding, line) && decode_values(&decoding) &&
-           check_fields(request, decoding.unknown_key);
+    decoder->scan = json_scan_object(line);
+    decoder->count = decoder->seen = 0;
+    decoder->unknown_key.bytes = NULL;
+    decoder->is_scanned = decoder->refused = false;
+}
+
+Outcome request_decode(Request *request, Decoder *decoder) {
+    Outcome outcome = decoder->is_scanned ? DONE : scan_slice(request, decoder);
+    if (outcome == DONE)
+        outcome = decode_slice(request, decoder);
+    return outcome == DONE && !check_fields(request, decoder->unknown_key) ? REFUSED : outcome;
 }
 
 void request_finish(Request *request) {

@@ -10,6 +10,7 @@
 #include <json.h>
 
 #include "base/buffer.h"
+#include "base/json_scan.h"
 #include "protocol/fields.h"
 
 #define LONGEST_LINE ((size_t)512 << 10)
@@ -17,10 +18,21 @@
 #define DEEPEST_DATA 64
 #define LONGEST_TEXT 255
 
-/* One serves all connections. */
+/* A line up to this long is decoded in one call, and a longer one in slices of this size. */
+#define DECODING_SLICE ((size_t)32 << 10)
+
+/* It works on one request at a time. */
 typedef struct Decoder {
     json_tokener *tokener;
-    Buffer text;
+    Buffer text;                /* what json-c has yet to read */
+    uint8_t order[FIELD_COUNT]; /* the fields whose values are in it */
+    size_t count;
+    JsonScan scan;
+    JsonMember member;
+    bool is_scanned;
+    uint64_t seen;
+    Span unknown_key; /* the first, reported once the op is known */
+    bool refused;
 } Decoder;
 
 typedef struct Request {
@@ -37,8 +49,9 @@ typedef struct Request {
 bool decoder_init(Decoder *decoder);
 void decoder_finish(Decoder *decoder);
 
-/* The request borrows from the line. Whatever the result, it needs request_finish. */
-bool request_decode(Request *request, Decoder *decoder, Span line);
+/* The request borrows from the line. Whatever follows, it needs request_finish. */
+void request_begin(Request *request, Decoder *decoder, Span line);
+Outcome request_decode(Request *request, Decoder *decoder);
 void request_finish(Request *request);
 
 static inline bool request_has(const Request *request, Field field) {

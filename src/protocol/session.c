@@ -29,7 +29,9 @@ static void set_charge(Session *session, size_t bytes) {
 }
 
 static void update_charge(Session *session) {
-    set_charge(session, sizeof *session + TRANSPORT_COST + session->inbox.bytes.capacity +
+    /* Decoding makes up to two more copies of a line. */
+    size_t inbox_copies = session->progress.long_request ? 3 : 1;
+    set_charge(session, sizeof *session + TRANSPORT_COST + inbox_copies * session->inbox.bytes.capacity +
                             session->reply.capacity + session->outbox.ready.capacity +
                             session->outbox.held.capacity);
 }
@@ -114,6 +116,7 @@ void session_close(Session *session) {
     set_charge(session, 0);
     client_close(session->client);
     list_remove(&session->link);
+    ops_reset(&session->progress);
     buffer_free(&session->inbox.bytes);
     buffer_free(&session->reply);
     outbox_free(&session->outbox);
@@ -231,7 +234,8 @@ static bool can_go_on(Session *session) {
 }
 
 static void shrink_buffers(Session *session) {
-    buffer_shrink(&session->inbox.bytes);
+    if (!session->progress.long_request)
+        buffer_shrink(&session->inbox.bytes);
     buffer_shrink(&session->reply);
     buffer_shrink(&session->outbox.ready);
     buffer_shrink(&session->outbox.held);

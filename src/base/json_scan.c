@@ -84,7 +84,8 @@ static const char *skip_word(JsonScan *scan, const char *at) {
 }
 
 /* Goes on to the next value in a container: past the comma, and in an object past the key. */
-static inline const char *skip_to_value(JsonScan *scan, const char *at, char closer, bool follows_value, Span *key) {
+static inline const char *skip_to_value(JsonScan *scan, const char *at, char closer,
+                                        bool follows_value, Span *key) {
     if (follows_value) {
         if (peek(scan, at) != ',')
             return fail(scan, at, closer == '}' ? "expected , or }" : "expected , or ]");
@@ -141,7 +142,8 @@ static const char *skip_nested(JsonScan *scan, const char *at, JsonMember *membe
         at = follows_value ? skip_scalar(scan, at) : enter_container(scan, at, member);
         if (!at)
             return NULL;
-        for (at = skip_space(scan, at); peek(scan, at) == inner_closer(scan); at = skip_space(scan, at + 1)) {
+        for (at = skip_space(scan, at); peek(scan, at) == inner_closer(scan);
+             at = skip_space(scan, at + 1)) {
             if (--scan->depth == 0)
                 return at + 1;
             follows_value = true;
@@ -166,7 +168,10 @@ static inline bool end_value(JsonScan *scan, const char *end, JsonMember *member
 static inline bool take_value(JsonScan *scan, const char *at, JsonMember *member) {
     member->items = member->depth = 0;
     member->value.bytes = at;
-    return end_value(scan, opens_container(peek(scan, at)) ? skip_nested(scan, at, member) : skip_scalar(scan, at), member);
+    return end_value(scan,
+                     opens_container(peek(scan, at)) ? skip_nested(scan, at, member)
+                                                     : skip_scalar(scan, at),
+                     member);
 }
 
 static void expect_end(JsonScan *scan, const char *at) {

@@ -87,7 +87,7 @@ void connection_flush(Daemon *daemon, Connection *connection) {
     else if (errno == EPIPE || errno == ECONNRESET)
         session_go_deaf(connection->session);
     else if (errno != EAGAIN)
-        scope_starve(&connection->session->client->scope);
+        session_starve(connection->session);
     set_full(daemon, connection, count < (ssize_t)length);
 }
 

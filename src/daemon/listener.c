@@ -144,19 +144,15 @@ static bool remove_if_stale(const struct sockaddr_un *address) {
     return unlink(path) == 0 || LOG_FAILURE("can't remove the stale socket %s: %m", path);
 }
 
-static bool clear_address(struct sockaddr_un *address, const char *path, const char *suffix) {
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    if (snprintf(address->sun_path, sizeof address->sun_path, "%s%s", path, suffix) >=
-        (int)sizeof address->sun_path)
-        return LOG_FAILURE("the socket's path is too long: it may have %zu bytes",
-                           sizeof address->sun_path - 2);
-    return remove_if_stale(address);
-}
-
 /* The socket gets its name only once it listens, so whoever sees the file can connect. */
 static bool listen_on(Listener *listener, const char *path) {
-    struct sockaddr_un draft;
-    if (!clear_address(&draft, path, "") || !clear_address(&draft, path, "~"))
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    struct sockaddr_un draft = address;
+    int longest = sizeof address.sun_path - 1;
+    if (snprintf(address.sun_path, sizeof address.sun_path, "%s", path) > longest)
+        return LOG_FAILURE("the socket's path is too long: it may have %d bytes", longest);
+    snprintf(draft.sun_path, sizeof draft.sun_path, "%.*s~", longest - 1, path);
+    if (!remove_if_stale(&address) || !remove_if_stale(&draft))
         return false;
     int fd = listener->watch.fd = new_socket();
     mode_t mask = umask(0111);

@@ -70,7 +70,7 @@ static int start(Daemon *daemon, const Options *options, Inheritance *inheritanc
 static void send_last_replies(Daemon *daemon) {
     LIST_FOR_EACH (link, &daemon->protocol.sessions) {
         Session *session = CONTAINER_OF(link, Session, link);
-        outbox_release(&session->outbox, daemon->engine.journal.synced_number);
+        session_release_replies(session);
         connection_flush(daemon, session->transport);
     }
 }

@@ -1,5 +1,5 @@
 /*
- * Who pays, and whose turn it is.
+ * Who pays.
  *
  * Everything that a client makes the daemon hold is charged to an account and refunded when it is
  * freed. Timers and subscriptions stop at the limit. Connections and their buffers may go a quarter

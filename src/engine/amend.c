@@ -15,20 +15,32 @@ typedef struct Amending {
     const Amendment *amendment;
     AmendmentProgress *progress;
     Work *work;
+    Work *
+        catching_up; /* apart from `work`, which a list may overdraw so as to be done in one turn */
 } Amending;
 
-/* False, with nothing changed, when out of memory. */
+static bool yield(const Amending *job) {
+    scope_wake(&job->client->scope);
+    return false;
+}
+
+/* False, with nothing changed, if it has to wait for a later turn. */
 static bool amend(const Amending *job, Timer *timer, size_t index) {
     Engine *engine = job->scope->engine;
     AmendmentProgress *progress = job->progress;
     const Moment *times = job->amendment->times;
+    if (*job->catching_up <= 0)
+        return yield(job);
+    /* A cancel adds one small record a timer, so only rescheduling can outrun the disk. */
+    if (times && timer->durable && journal_push_back(job->client, scope_payer(job->scope, timer)))
+        return false;
     if ((timer->durable && !journal_reserve(engine, RECORD_OVERHEAD)) ||
-        (times && !timer_catch_up(job->scope, timer))) {
+        (times && !timer_catch_up(job->scope, timer, job->catching_up))) {
         scope_starve(&job->client->scope);
         return false;
     }
     progress->reports_durable |= timer->durable;
-    bool changed = !times || timer_reschedule(job->scope, timer, times[index]);
+    bool changed = !times || timer_reschedule(job->scope, timer, times[index], job->catching_up);
     if (!times)
         progress->in_flight += timer_cancel(job->scope, timer);
     progress->changed += changed;
@@ -37,12 +49,7 @@ static bool amend(const Amending *job, Timer *timer, size_t index) {
     return true;
 }
 
-static bool yield(const Amending *job) {
-    scope_wake(&job->client->scope);
-    return false;
-}
-
-/* One name can have any number of them, so this is the one part of a list that may have to yield.
+/* One name can have any number of them, so even a list may have to yield.
  */
 static bool cancel_replaced(const Amending *job, Name name) {
     const Delivery *delivery;
@@ -131,18 +138,12 @@ static Outcome amend_in(const Amending *job) {
 Outcome engine_amend(Client *client, const Amendment *amendment, AmendmentProgress *progress,
                      Work *work) {
     Engine *engine = client->scope.engine;
-    Amending job = {client, &client->scope, amendment, progress, work};
+    Amending job = {client, &client->scope, amendment, progress, work, &(Work){TURN_WORK}};
     if (!amendment->queue.name.length)
         return amend_in(&job);
     Queue *queue = queue_find(engine, amendment->queue);
     if (!queue)
         return DONE;
-    /* A cancel adds one small record a timer, so only rescheduling can outrun the disk. */
-    if (amendment->times && queue->scope.durable_count &&
-        journal_is_backed_up(engine, client->scope.account)) {
-        journal_wake_on_sync(client);
-        return UNFINISHED;
-    }
     job.scope = &queue->scope;
     Outcome outcome = amend_in(&job);
     if (progress->reports_durable)

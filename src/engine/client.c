@@ -9,7 +9,6 @@
 
 #define EVENT_WORK 3
 #define FREEING_WORK 3
-#define ASSURED_CONNECTIONS 4
 
 static size_t client_size(size_t group_count) {
     return sizeof(Client) + group_count * sizeof(gid_t);

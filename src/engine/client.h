@@ -3,6 +3,9 @@
 
 #include "engine/journal.h"
 
+/* So many connections serve a user in full, however far past the quota. */
+#define ASSURED_CONNECTIONS 4
+
 typedef struct Credentials {
     uid_t uid;
     const gid_t *groups; /* the primary one too */
@@ -66,7 +69,7 @@ bool client_check_admission(Engine *engine, uid_t uid, Refusal *refusal);
 /* `key` is 0, or the scope's key from before a restart. NULL when out of memory. */
 Client *client_new(Engine *engine, const Credentials *credentials, int64_t key, Outlet *outlet);
 
-/* Ends its subscriptions. */
+/* It is offered nothing more, and its next turns end its subscriptions. */
 void client_depart(Client *client, Departure departure);
 void client_close(Client *client);
 

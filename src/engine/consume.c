@@ -1,7 +1,5 @@
 #include "engine/consume.h"
 
-#include <sys/param.h>
-
 #include "engine/engine.h"
 #include "engine/record.h"
 
@@ -36,12 +34,11 @@ void engine_unsubscribe(Client *client, QueueAddress address) {
 
 /* A stale receipt may be one of any queue that the client takes from. */
 static void await_subscribed_queues(Client *client) {
-    const Journal *journal = &client->scope.engine->journal;
     TreapNode *node = client->subscriptions.first;
     for (int checked = 0; node && checked < MOST_QUEUES_CHECKED; node = treap_next(node), checked++)
         journal_await(client, CONTAINER_OF(node, Subscription, by_queue)->queue);
     if (node)
-        client->awaited = MAX(client->awaited, journal->open_number - !journal->wanted);
+        journal_await_all(client);
 }
 
 static bool settle(Client *client, const Settlement *settlement, Delivery *delivery) {
@@ -62,29 +59,30 @@ static bool settle(Client *client, const Settlement *settlement, Delivery *deliv
     return counts;
 }
 
-static size_t bound_of_records(const Client *client, const Settlement *settlement) {
+/* False if the client has to wait, for memory or for the disk. */
+static bool make_room_for_records(Client *client, const Settlement *settlement) {
     size_t size = 0;
     for (size_t i = 0; i < settlement->count && settlement->kind != EXTEND; i++) {
         const Delivery *delivery = subscriptions_find_receipt(client, settlement->receipts[i]);
-        if (delivery && delivery->timer->durable)
-            size += settlement->kind == ACK && timer_is_over(delivery->timer) ? CHANGE_OVERHEAD
-                                                                              : RECORD_OVERHEAD;
+        if (!delivery || !delivery->timer->durable)
+            continue;
+        /* Retries and repeating timers could otherwise fill the journal of a stuck disk for ever.
+         */
+        if (journal_push_back(client,
+                              scope_payer(&delivery->holder->queue->scope, delivery->timer)))
+            return false;
+        size += settlement->kind == ACK && timer_is_over(delivery->timer) ? CHANGE_OVERHEAD
+                                                                          : RECORD_OVERHEAD;
     }
-    return size;
+    if (size == 0 || journal_reserve(client->scope.engine, size))
+        return true;
+    scope_starve(&client->scope);
+    return false;
 }
 
 Outcome engine_settle(Client *client, const Settlement *settlement, uint64_t *settled) {
-    Engine *engine = client->scope.engine;
-    size_t record_bytes = bound_of_records(client, settlement);
-    /* Retries and repeating timers could otherwise fill the journal of a stuck disk without end. */
-    if (record_bytes && journal_is_backed_up(engine, client->scope.account)) {
-        journal_wake_on_sync(client);
+    if (!make_room_for_records(client, settlement))
         return UNFINISHED;
-    }
-    if (record_bytes && !journal_reserve(engine, record_bytes)) {
-        scope_starve(&client->scope);
-        return UNFINISHED;
-    }
     *settled = 0;
     for (size_t i = 0; i < settlement->count; i++) {
         Delivery *delivery = subscriptions_find_receipt(client, settlement->receipts[i]);

@@ -154,11 +154,13 @@ static void take_expiry(Queue *queue, Delivery *delivery) {
     }
 }
 
-Delivery *delivery_begin(Queue *queue, Timer *timer) {
+bool delivery_begin(Queue *queue, Timer *timer, Work *work) {
     Delivery *delivery = delivery_new(queue, timer);
-    if (delivery)
-        take_expiry(queue, delivery);
-    return delivery;
+    if (!delivery)
+        return false;
+    take_expiry(queue, delivery);
+    *work -= timer_catch_up_work(timer, delivery->owed.expiry);
+    return true;
 }
 
 Delivery *delivery_restore(Queue *queue, Timer *timer, const Owed *owed, Span reason) {
@@ -183,7 +185,7 @@ Delivery *delivery_restore(Queue *queue, Timer *timer, const Owed *owed, Span re
 /* Has the next event count this expiry, and those that it stood for, as missed. */
 static void carry_missed(const Delivery *delivery) {
     if (timer_repeats(delivery->timer))
-        timer_plan(delivery->timer)->missed += delivery->owed.expiry.missed + 1;
+        plan_add_missed(timer_plan(delivery->timer), delivery->owed.expiry.missed + 1);
 }
 
 /* The timer is done with this expiry, and goes on to its next if there is one. */
@@ -224,13 +226,19 @@ void delivery_acknowledge(Queue *queue, Delivery *delivery) {
     move_on(queue, delivery, is_final, PROMPTLY);
 }
 
-bool delivery_freshen(Queue *queue, Delivery *delivery) {
+void delivery_fold(Queue *queue, Delivery *delivery, Work *work) {
     Timer *timer = delivery->timer;
     bool announced_as_last = delivery->owed.offered && timer_is_over(timer);
     if (!announced_as_last && moment_has_passed(timer_next(timer), now_of(queue))) {
         carry_missed(delivery);
         take_expiry(queue, delivery);
+        *work -= timer_catch_up_work(timer, delivery->owed.expiry);
     }
+}
+
+bool delivery_freshen(Queue *queue, Delivery *delivery, Work *work) {
+    Timer *timer = delivery->timer;
+    delivery_fold(queue, delivery, work);
     if (!moment_has_passed(delivery->owed.wait, now_of(queue)))
         return true;
     count(queue, COUNT_SKIPPED, 1);
@@ -308,11 +316,11 @@ void delivery_reclaim(Queue *queue, Delivery *delivery, bool counts_as_attempt) 
     journal_progress(queue, delivery->timer, EVENTUALLY);
 }
 
-void delivery_time_out(Queue *queue, Delivery *delivery) {
+void delivery_time_out(Queue *queue, Delivery *delivery, Work *work) {
     if (delivery->owed.state == WAITING)
         enter(queue, delivery, READY, staleness(queue, delivery, WALL));
     else if (delivery->owed.state == READY)
-        delivery_freshen(queue, delivery);
+        delivery_freshen(queue, delivery, work);
     else if (!bury_if_cancelled(queue, delivery))
         reclaim(queue, delivery, SPAN("the lease lapsed"));
 }

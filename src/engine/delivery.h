@@ -12,8 +12,6 @@
 
 #include "engine/journal.h"
 
-#define LONGEST_REASON 255
-
 typedef struct Subscription Subscription;
 
 typedef enum DeliveryState {
@@ -52,8 +50,8 @@ Delivery *delivery_of(const Queue *queue, const Timer *timer);
 /* One of the replaced timers' Deliveries with that name, or the one after `previous`. */
 Delivery *delivery_next_replaced(const Queue *queue, Name name, const Delivery *previous);
 
-/* Takes the expiry of a timer that is due. NULL, with nothing changed, when out of memory. */
-Delivery *delivery_begin(Queue *queue, Timer *timer);
+/* Takes the expiry of a timer that is due. False, with nothing changed, when out of memory. */
+bool delivery_begin(Queue *queue, Timer *timer, Work *work);
 
 /* Gives a new timer what it owed elsewhere. A lease comes back as READY. */
 Delivery *delivery_restore(Queue *queue, Timer *timer, const Owed *owed, Span reason);
@@ -61,8 +59,12 @@ Delivery *delivery_restore(Queue *queue, Timer *timer, const Owed *owed, Span re
 /* Leaves the timer as it is, and journals nothing. */
 void delivery_free(Queue *queue, Delivery *delivery);
 
-/* Before an offer: folds in later expiries, and skips what is too late. False if it was skipped. */
-bool delivery_freshen(Queue *queue, Delivery *delivery);
+/* Has a READY one stand for the timer's later expiries too, if any have passed. */
+void delivery_fold(Queue *queue, Delivery *delivery, Work *work);
+
+/* Before an offer: folds, and skips what is too late. False if skipped: it may then be freed, with
+ * its timer. */
+bool delivery_freshen(Queue *queue, Delivery *delivery, Work *work);
 
 void delivery_lease(Queue *queue, Delivery *delivery, Moment end);
 void delivery_acknowledge(Queue *queue, Delivery *delivery);
@@ -74,7 +76,7 @@ void delivery_retry(Queue *queue, Delivery *delivery, Micros wait, Span reason);
 void delivery_reclaim(Queue *queue, Delivery *delivery, bool counts_as_attempt);
 
 /* The timer's entry has come up. */
-void delivery_time_out(Queue *queue, Delivery *delivery);
+void delivery_time_out(Queue *queue, Delivery *delivery, Work *work);
 
 /* Offers it at `time`, instead of when it would have been. */
 void delivery_wait(Queue *queue, Delivery *delivery, Moment time);

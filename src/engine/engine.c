@@ -44,30 +44,6 @@ void engine_free(Engine *engine) {
     accounts_free(engine);
 }
 
-void scope_wake(Scope *scope) {
-    Account *account = scope->account;
-    if (list_linked(&scope->in_line))
-        return;
-    list_append(&account->scopes_in_line, &scope->in_line);
-    if (!list_linked(&account->in_line))
-        list_append(&scope->engine->accounts_in_line, &account->in_line);
-}
-
-void scope_starve(Scope *scope) {
-    Engine *engine = scope->engine;
-    list_append(&engine->starved, &scope->in_line);
-    engine->starved_until =
-        MIN(engine->starved_until, engine_now(engine)->on[ELAPSED] + STARVATION_PAUSE);
-}
-
-static void wake_starved(Engine *engine) {
-    engine->starved_until = NEVER;
-    for (Scope *scope; (scope = LIST_FIRST(&engine->starved, Scope, in_line));) {
-        list_remove(&scope->in_line);
-        scope_wake(scope);
-    }
-}
-
 static Scope *scope_of_lane(TimerLane *lane) {
     return CONTAINER_OF(lane, ScopeLane, lane)->scope;
 }
@@ -84,8 +60,7 @@ Micros engine_advance(Engine *engine, ClockReading reading) {
         for (TimerLane *lane;
              (lane = timer_queue_take_lane(&engine->timer_queues[clock], now->on[clock]));)
             scope_wake(scope_of_lane(lane));
-    if (engine->starved_until <= now->on[ELAPSED])
-        wake_starved(engine);
+    turns_wake_starved(engine);
     return step;
 }
 
@@ -104,26 +79,10 @@ Wake engine_next_wake(Engine *engine, Clock clock) {
     return (Wake){at, at != NEVER && expires_precisely(timer_queue_first_lane(timers), at)};
 }
 
-/* An account stays in line when its last waiting scope is freed or starves. */
-static Account *first_in_line(Engine *engine) {
-    Account *account;
-    while ((account = LIST_FIRST(&engine->accounts_in_line, Account, in_line)) &&
-           list_empty(&account->scopes_in_line))
-        list_remove(&account->in_line);
-    return account;
-}
-
-bool engine_has_work(Engine *engine) {
-    return first_in_line(engine) != NULL;
-}
-
 Client *engine_take_turn(Engine *engine) {
-    Account *account = first_in_line(engine);
-    if (!account)
+    Scope *scope = turns_next(engine);
+    if (!scope)
         return NULL;
-    Scope *scope = CONTAINER_OF(account->scopes_in_line.next, Scope, in_line);
-    list_remove(&scope->in_line);
-    list_append(&engine->accounts_in_line, &account->in_line);
     if (scope->is_queue)
         queue_take_turn(queue_of(scope));
     else if (client_of(scope)->outlet)

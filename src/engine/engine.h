@@ -1,8 +1,9 @@
 /*
  * All the timers, queues and users. No I/O, no clock reads: time is passed in.
  *
- * Work is done in turns. A scope that has something to do stands in its account's line, and
- * accounts stand in the engine's, so turns go round between users first and then within each.
+ * Timers live in scopes (scope.h), which are clients (client.h) or queues (queue.h) and work in
+ * turns (turns.h). Requests come in through schedule.h, amend.h, consume.h and listing.h; events go
+ * out through a client's Outlet, and changes through the journal (journal.h).
  */
 #pragma once
 
@@ -10,9 +11,7 @@
 #include "engine/journal.h"
 #include "engine/stats.h"
 #include "engine/timeline.h"
-
-/* How long work that found no memory rests before it is tried again. */
-#define STARVATION_PAUSE (50 * MILLISECOND)
+#include "engine/turns.h"
 
 typedef struct Limits {
     size_t user_memory;
@@ -82,8 +81,6 @@ Micros engine_advance(Engine *engine, ClockReading reading);
 
 /* When engine_advance is next needed, on that clock. */
 Wake engine_next_wake(Engine *engine, Clock clock);
-
-bool engine_has_work(Engine *engine);
 
 /* Starts the next turn. One that is an open client's is left to the caller, who gets that client.
  */

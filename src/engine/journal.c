@@ -48,8 +48,13 @@ bool journal_reserve(Engine *engine, size_t bytes) {
     return buffer_reserve(&engine->journal.open.changes, bytes);
 }
 
-void journal_revisit(Queue *queue) {
+/* Keeps the queue until the next sync, which looks at it again. */
+static void revisit(Queue *queue) {
     list_append(&queue->scope.engine->journal.queues, &queue->in_journal);
+}
+
+static bool is_backed_up(const Engine *engine, const Account *account) {
+    return account->unwritten[engine->journal.open_number % 2] >= ACCOUNT_BACKLOG;
 }
 
 static void charge(Journal *journal, Account *account, size_t bytes) {
@@ -80,7 +85,7 @@ static void append(Queue *queue, const Timer *timer, ChangeKind kind, Urgency ur
     } else if (queue->batch != journal->open_number) {
         queue->batch = journal->open_number;
         journal->wanted = true;
-        journal_revisit(queue);
+        revisit(queue);
     }
 }
 
@@ -93,7 +98,7 @@ void journal_progress(Queue *queue, const Timer *timer, Urgency urgency) {
     if (!timer->durable)
         return;
     if (urgency == PROMPTLY ||
-        !journal_is_backed_up(queue->scope.engine, scope_payer(&queue->scope, timer)))
+        !is_backed_up(queue->scope.engine, scope_payer(&queue->scope, timer)))
         append(queue, timer, CHANGE_PROGRESS, urgency);
 }
 
@@ -111,18 +116,45 @@ void journal_await(Client *client, const Queue *queue) {
     client->awaited = MAX(client->awaited, queue->batch);
 }
 
-void journal_wake_on_sync(Client *client) {
-    Journal *journal = &client->scope.engine->journal;
-    list_append(&journal->clients, &client->in_journal);
+void journal_await_all(Client *client) {
+    const Journal *journal = &client->scope.engine->journal;
+    client->awaited = MAX(client->awaited, journal->open_number - !journal->wanted);
+}
+
+BatchNumber journal_awaited(const Client *client) {
+    return client->awaited > client->scope.engine->journal.synced_number ? client->awaited : 0;
+}
+
+static void ensure_a_sync(Journal *journal) {
     if (!journal_is_committing(journal))
         journal->wanted = true;
 }
 
-bool journal_is_backed_up(const Engine *engine, const Account *account) {
-    return account->unwritten[engine->journal.open_number % 2] >= ACCOUNT_BACKLOG;
+void journal_wake_on_sync(Client *client) {
+    Journal *journal = &client->scope.engine->journal;
+    list_append(&journal->clients, &client->in_journal);
+    ensure_a_sync(journal);
 }
 
-Outcome journal_admit(Client *client, size_t count, size_t durable_bytes, Refusal *refusal) {
+bool journal_push_back(Client *client, const Account *payer) {
+    if (!is_backed_up(client->scope.engine, payer))
+        return false;
+    journal_wake_on_sync(client);
+    return true;
+}
+
+bool journal_hold_back(Queue *queue, Delivery *delivery) {
+    Journal *journal = &queue->scope.engine->journal;
+    if (!delivery->timer->gated || delivery->timer->id < journal->confirmed)
+        return false;
+    list_append(&queue->unconfirmed, &delivery->in_line);
+    revisit(queue);
+    ensure_a_sync(journal);
+    return true;
+}
+
+Outcome journal_admit(Client *client, const Account *payer, size_t count, size_t durable_bytes,
+                      Refusal *refusal) {
     const Engine *engine = client->scope.engine;
     const Journal *journal = &engine->journal;
     const Storage *storage = &journal->storage;
@@ -134,8 +166,7 @@ Outcome journal_admit(Client *client, size_t count, size_t durable_bytes, Refusa
                      storage->trouble ? storage->trouble : "the disk is too full for it");
         return REFUSED;
     }
-    if (lacks_ids || lacks_room ||
-        (durable_bytes && journal_is_backed_up(engine, client->scope.account))) {
+    if (lacks_ids || lacks_room || (durable_bytes && is_backed_up(engine, payer))) {
         journal_wake_on_sync(client);
         return UNFINISHED;
     }

@@ -14,6 +14,7 @@
 #include "engine/scope.h"
 
 typedef struct Client Client;
+typedef struct Delivery Delivery;
 typedef struct Queue Queue;
 
 typedef uint64_t BatchNumber;
@@ -72,17 +73,25 @@ void journal_save_meta(Engine *engine);
 /* Makes the client's next reply, and so all later ones, wait for the queue's changes so far. */
 void journal_await(Client *client, const Queue *queue);
 
+/* Likewise for the changes so far to any queue. */
+void journal_await_all(Client *client);
+
+/* The batch that the client's replies wait for, or 0. */
+BatchNumber journal_awaited(const Client *client);
+
 /* Gives the client a turn after the next sync. */
 void journal_wake_on_sync(Client *client);
 
-/* Whether the account has so much waiting to be written that it should add no more for now. */
-bool journal_is_backed_up(const Engine *engine, const Account *account);
+/* True if `payer` has so much waiting to be written that the client should add no more until then.
+ */
+bool journal_push_back(Client *client, const Account *payer);
 
 /* Whether new queue timers may be made now: UNFINISHED means after the next sync. */
-Outcome journal_admit(Client *client, size_t count, size_t durable_bytes, Refusal *refusal);
+Outcome journal_admit(Client *client, const Account *payer, size_t count, size_t durable_bytes,
+                      Refusal *refusal);
 
-/* Keeps the queue until the next sync, which then looks at its unconfirmed expiries again. */
-void journal_revisit(Queue *queue);
+/* True if a ready Delivery's id may not be out yet. It is then set aside until the next sync. */
+bool journal_hold_back(Queue *queue, Delivery *delivery);
 
 /* The next batch to commit, or nothing. The bytes stay as they are until journal_synced. */
 Span journal_seal(Engine *engine);

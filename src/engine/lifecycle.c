@@ -58,14 +58,14 @@ bool timer_cancel(Scope *scope, Timer *timer) {
     return true;
 }
 
-bool timer_catch_up(Scope *scope, Timer *timer) {
-    if (!scope->is_queue || timer->owes ||
-        !moment_has_passed(timer_next(timer), engine_now(scope->engine)))
+bool timer_catch_up(Scope *scope, Timer *timer, Work *work) {
+    if (!scope->is_queue || !moment_has_passed(timer_next(timer), engine_now(scope->engine)))
         return true;
-    if (!delivery_begin(queue_of(scope), timer))
-        return false;
+    Delivery *delivery = delivery_in(scope, timer);
+    if (delivery && delivery->owed.state == READY)
+        delivery_fold(queue_of(scope), delivery, work);
     scope_wake(scope);
-    return true;
+    return delivery || delivery_begin(queue_of(scope), timer, work);
 }
 
 bool timer_has_expiry_ahead(const Scope *scope, const Timer *timer) {
@@ -119,18 +119,30 @@ static void revive(Queue *queue, Delivery *delivery, Moment time) {
     delivery_wait(queue, delivery, time);
 }
 
-bool timer_reschedule(Scope *scope, Timer *timer, Moment time) {
+/* Expiries that passed while a delivery was out are not sent any more, but they are counted. */
+static void forgo_passed_expiries(Scope *scope, Timer *timer, Work *work) {
+    const Now *now = engine_now(scope->engine);
+    if (!timer->owes || timer_is_over(timer) || !moment_has_passed(timer_next(timer), now))
+        return;
+    Expiry passed = timer_take(timer, now);
+    plan_add_missed(timer_plan(timer), passed.missed + 1);
+    *work -= timer_catch_up_work(timer, passed);
+}
+
+bool timer_reschedule(Scope *scope, Timer *timer, Moment time, Work *work) {
     if (timer->has_extra)
         time.at += timer_plan(timer)->options.jitter_offset;
     TimerState state = timer->owes ? timer_state(scope, timer) : STATE_PENDING;
-    if (timer_has_expiry_ahead(scope, timer))
+    if (timer_has_expiry_ahead(scope, timer)) {
+        forgo_passed_expiries(scope, timer, work);
         set_next(scope, timer, time);
-    else if (state == STATE_FAILED)
+    } else if (state == STATE_FAILED) {
         revive(queue_of(scope), delivery_in(scope, timer), time);
-    else if (state == STATE_PENDING)
+    } else if (state == STATE_PENDING) {
         delivery_wait(queue_of(scope), delivery_in(scope, timer), time);
-    else
+    } else {
         return false;
+    }
     record_progress(scope, timer, PROMPTLY);
     return true;
 }
@@ -140,10 +152,7 @@ static void recalculate(Scope *scope, Timer *timer) {
     if (!plan || !plan->options.cron ||
         !plan_recalculate(plan, engine_now(scope->engine), scope->recalculation.correction))
         return;
-    if (plan->next.at == NEVER && !timer->owes) {
-        timer_cancel(scope, timer);
-        return;
-    }
+
     file_again(scope, timer);
     record_progress(scope, timer, PROMPTLY);
 }

@@ -22,7 +22,7 @@ bool timer_cancel(Scope *scope, Timer *timer);
 
 /* Takes the expiry of a queue timer that is due, without waiting for its queue's turn. False when
  * out of memory. */
-bool timer_catch_up(Scope *scope, Timer *timer);
+bool timer_catch_up(Scope *scope, Timer *timer, Work *work);
 
 /* The rest assume that the timer has caught up. */
 
@@ -35,7 +35,7 @@ bool timer_outlives_replacement(const Scope *scope, const Timer *timer);
 void timer_retire(Scope *scope, Timer *timer);
 
 /* False if it has nothing that could be moved. */
-bool timer_reschedule(Scope *scope, Timer *timer, Moment time);
+bool timer_reschedule(Scope *scope, Timer *timer, Moment time, Work *work);
 
 /* A slice of what engine_recalculate asked for, if it did. */
 void timers_recalculate(Scope *scope, Work *work);

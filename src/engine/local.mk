@@ -27,4 +27,5 @@ libengine_la_SOURCES = \
 	src/engine/timer.c src/engine/timer.h \
 	src/engine/timer_id.h \
 	src/engine/timer_list.c src/engine/timer_list.h \
-	src/engine/timer_queue.c src/engine/timer_queue.h
+	src/engine/timer_queue.c src/engine/timer_queue.h \
+	src/engine/turns.c src/engine/turns.h

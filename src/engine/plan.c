@@ -72,7 +72,8 @@ Expiry plan_take(Plan *plan, const Now *now) {
         expiry = take_calendar(plan, limit, now);
     else
         plan->next = NO_MOMENT;
-    expiry.missed += plan->missed;
+    plan_add_missed(plan, expiry.missed);
+    expiry.missed = plan->missed;
     if (plan->options.cron)
         expiry.missed = MIN(expiry.missed, CRON_MISSED_LIMIT);
     plan->missed = 0;
@@ -94,6 +95,10 @@ bool plan_recalculate(Plan *plan, const Now *now, bool correction) {
     if (plan->moved || before == NEVER || moment_has_passed(plan->next, now) ||
         zone_is_missing(plan->options.cron->zone))
         return false;
-    set_next(plan, (Moment){plan_calendar_start(plan, now), WALL}, now);
-    return plan->next.at != before;
+    Micros next = plan_calendar_start(plan, now);
+    /* If the calendar has nothing left, the old expiry stays as the last: someone waits for it. */
+    if (next == before || next == NEVER || next > plan->until)
+        return false;
+    plan->next = (Moment){next, WALL};
+    return true;
 }

@@ -50,6 +50,12 @@ static inline bool plan_is_over(const Plan *plan) {
     return plan->next.at == NEVER || plan->remaining == 1;
 }
 
+/* The count stops at the largest integer that every JSON library holds. */
+static inline void plan_add_missed(Plan *plan, uint64_t count) {
+    const uint64_t most = (UINT64_C(1) << 53) - 1;
+    plan->missed = plan->missed + count < most ? plan->missed + count : most;
+}
+
 static inline void plan_count_event(Plan *plan) {
     plan->remaining -= plan->remaining > 0;
 }

@@ -80,33 +80,23 @@ void queue_review(Queue *queue) {
 
 static bool take_due(Queue *queue, Work work) {
     for (Timer *timer; work > 0 && (timer = scope_due(&queue->scope, &work)); work -= EXPIRY_WORK) {
-        if (timer->owes) {
-            delivery_time_out(queue, delivery_of(queue, timer));
-            continue;
-        }
-        const Delivery *delivery = delivery_begin(queue, timer);
-        if (!delivery)
+        if (timer->owes)
+            delivery_time_out(queue, delivery_of(queue, timer), &work);
+        else if (!delivery_begin(queue, timer, &work))
             return false;
-        work -= timer_catch_up_work(timer, delivery->owed.expiry);
     }
     scope_watch(&queue->scope);
     return true;
 }
 
 static bool offer_ready(Queue *queue, Work work) {
-    const Journal *journal = &queue->scope.engine->journal;
     for (; work > 0 && !list_empty(&queue->ready) && !list_empty(&queue->hungry);
          work -= OFFER_WORK) {
         Delivery *delivery = CONTAINER_OF(queue->ready.next, Delivery, in_line);
-        if (delivery->timer->gated && delivery->timer->id >= journal->confirmed) {
-            list_append(&queue->unconfirmed, &delivery->in_line);
-            journal_revisit(queue);
-        } else if (delivery_freshen(queue, delivery)) {
-            work -= timer_catch_up_work(delivery->timer, delivery->owed.expiry);
-            if (!subscription_offer(CONTAINER_OF(queue->hungry.next, Subscription, in_line),
-                                    delivery))
-                return false;
-        }
+        Subscription *taker = CONTAINER_OF(queue->hungry.next, Subscription, in_line);
+        if (!journal_hold_back(queue, delivery) && delivery_freshen(queue, delivery, &work) &&
+            !subscription_offer(taker, delivery))
+            return false;
     }
     return true;
 }

@@ -18,14 +18,14 @@ static_assert(READY == 0 && LEASED == 1 && WAITING == 2 && FAILED == 3, "states 
 /* Far beyond any real value, and far from overflowing in sums. */
 #define LARGEST_VALUE (INT64_C(1) << 58)
 
-#define PROGRESS_MAX (12 * VARINT_MAX + LONGEST_REASON)
-#define OPTIONS_MAX (9 * VARINT_MAX + 2 * LONGEST_NAME)
+/* The numbers in a put record's parts fill at most so many longest varints. */
+#define PLAIN_NUMBERS 3
+#define EXTRA_NUMBERS 13
+#define OWED_NUMBERS 6
+
+#define PROGRESS_MAX (12 * VARINT_MAX + LONGEST_TEXT)
 
 /* Writing */
-
-static bool has_options(const TimerSpec *spec) {
-    return spec->creator || !plan_is_plain(&spec->plan);
-}
 
 static char *put_progress(char *out, const TimerImage *image) {
     const Plan *plan = &image->spec.plan;
@@ -71,14 +71,17 @@ static char *put_definition(char *out, const TimerImage *image) {
     out = varint_put(out, (uint64_t)image->queue.owner.id << 1 | image->queue.owner.is_group);
     out = varint_put_span(out, image->spec.name);
     out = varint_put_span(out, image->spec.data);
-    out = varint_put(out, has_options(&image->spec));
-    return has_options(&image->spec) ? put_options(out, &image->spec) : out;
+    out = varint_put(out, spec_has_extra(&image->spec));
+    return spec_has_extra(&image->spec) ? put_options(out, &image->spec) : out;
 }
 
 size_t record_size_bound(const TimerImage *image, size_t name_length) {
-    size_t size = CHANGE_OVERHEAD + 4 * VARINT_MAX + image->queue.name.length + name_length +
-                  image->spec.data.length;
-    return size + (image->owes || has_options(&image->spec) ? PROGRESS_MAX + OPTIONS_MAX : 0);
+    const CronSchedule *cron = image->spec.plan.options.cron;
+    size_t numbers = PLAIN_NUMBERS + (spec_has_extra(&image->spec) ? EXTRA_NUMBERS : 0) +
+                     (image->owes ? OWED_NUMBERS : 0);
+    size_t texts = image->queue.name.length + name_length + image->spec.data.length +
+                   image->reason.length + (cron ? cron->length + strlen(zone_name(cron->zone)) : 0);
+    return CHANGE_OVERHEAD + numbers * VARINT_MAX + texts;
 }
 
 void record_write(Buffer *out, ChangeKind kind, const TimerImage *image) {
@@ -136,22 +139,22 @@ static Micros take_time_or(Reader *in, Micros exception) {
                                                                                 : reader_fail(in);
 }
 
-Micros record_take_time(Reader *in) {
+static Micros take_time(Reader *in) {
     return take_time_or(in, NEVER);
 }
 
 static Span take_name(Reader *in) {
     Span name = varint_take_span(in);
-    return name.length <= LONGEST_NAME || reader_fail(in) ? name : SPAN("");
+    return name.length <= LONGEST_TEXT || reader_fail(in) ? name : SPAN("");
 }
 
 static void take_progress(Reader *in, TimerImage *image) {
     uint64_t flags = varint_take(in);
     Plan *plan = &image->spec.plan;
-    *plan = plan_once((Moment){record_take_time(in), flags & NEXT_ON_WALL ? WALL : ELAPSED});
+    *plan = plan_once((Moment){take_time(in), flags & NEXT_ON_WALL ? WALL : ELAPSED});
     plan->moved = flags & MOVED;
     if (flags & HAS_COURSE) {
-        plan->until = record_take_time(in);
+        plan->until = take_time(in);
         plan->remaining = (uint64_t)take_below(in, LARGEST_VALUE);
         plan->missed = (uint64_t)take_below(in, LARGEST_VALUE);
         plan->occurrence = take_time_or(in, NO_OCCURRENCE);
@@ -165,7 +168,7 @@ static void take_progress(Reader *in, TimerImage *image) {
         owed->expiry.due = take_time_or(in, 0);
         owed->expiry.missed = (uint64_t)take_below(in, LARGEST_VALUE);
         owed->attempts = (uint32_t)take_below(in, UINT32_MAX);
-        owed->wait = (Moment){record_take_time(in), flags & WAIT_ON_WALL ? WALL : ELAPSED};
+        owed->wait = (Moment){take_time(in), flags & WAIT_ON_WALL ? WALL : ELAPSED};
         image->reason = take_name(in);
     }
 }

@@ -28,6 +28,3 @@ size_t record_size_bound(const TimerImage *image, size_t name_length);
 /* The image borrows from the change. False if that is malformed, or memory is short. */
 bool record_read(Engine *engine, const Change *change, TimerImage *image, Problem *problem);
 bool record_read_meta(const Change *change, Meta *meta, Problem *problem);
-
-/* Takes a time that is NEVER, or small enough to calculate with. Any other fails the reader. */
-Micros record_take_time(Reader *in);

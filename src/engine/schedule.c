@@ -25,6 +25,7 @@ typedef struct Scheduling {
     Refusal *refusal;
     Placement *placements;
     Payload *payload;
+    Work catching_up;
     size_t added_cost;
     size_t freed_cost;
     bool reports_durable;
@@ -66,7 +67,7 @@ static void report(Scheduling *work, size_t index, const Timer *timer, bool kept
 
 static bool displace(Scheduling *work, Timer *displaced) {
     Scope *scope = work->scope;
-    if (!timer_catch_up(scope, displaced))
+    if (!timer_catch_up(scope, displaced, &work->catching_up))
         return refuse_for_memory(work->refusal);
     if (!timer_outlives_replacement(scope, displaced) &&
         scope_payer(scope, displaced) == work->payer)
@@ -99,7 +100,7 @@ static bool place(Scheduling *work, size_t index) {
     Scope *scope = work->scope;
     Name name = work->placements[index].name;
     Timer *existing = work->order->keep && name.text.length ? scope_find_name(scope, name) : NULL;
-    if (existing && !timer_catch_up(scope, existing))
+    if (existing && !timer_catch_up(scope, existing, &work->catching_up))
         return refuse_for_memory(work->refusal);
     if (!existing || !timer_has_expiry_ahead(scope, existing))
         return install(work, index);
@@ -152,9 +153,7 @@ static void commit(const Scheduling *work) {
 
 /* A reply that is held back keeps even a volatile timer quiet, as its id is not out yet. */
 static void gate(const Scheduling *work) {
-    Queue *queue = queue_of(work->scope);
-    bool will_wait =
-        work->reports_durable || work->client->awaited > queue->scope.engine->journal.synced_number;
+    bool will_wait = work->reports_durable || journal_awaited(work->client);
     for (size_t i = 0; will_wait && i < work->order->count; i++)
         if (work->placements[i].timer)
             work->placements[i].timer->gated = true;
@@ -174,7 +173,7 @@ static bool reserve_records(const Scheduling *work, size_t new_bytes) {
         if (displaced && displaced->durable)
             retirements += displaced->owes ? RECORD_OVERHEAD : CHANGE_OVERHEAD;
     }
-    size_t draft = new_bytes ? record_size_bound(&work->order->image, LONGEST_NAME) : 0;
+    size_t draft = new_bytes ? record_size_bound(&work->order->image, LONGEST_TEXT) : 0;
     return new_bytes + retirements == 0 ||
            journal_reserve(work->scope->engine, new_bytes + draft + retirements) ||
            refuse_for_memory(work->refusal);
@@ -194,22 +193,39 @@ static Outcome carry_out(Scheduling *work, size_t new_bytes) {
     return accepted ? DONE : REFUSED;
 }
 
+/* Overdue calendars are slow to catch up, so that is done first, while the batch can still yield.
+ */
+static Outcome catch_up_namesakes(Scheduling *work) {
+    Scope *scope = work->scope;
+    for (size_t i = 0; scope->cron_count && work->order->count > 1 && i < work->order->count; i++) {
+        Timer *existing = scope_find_name(scope, scope_name(scope, work->order->names[i]));
+        if (existing && timer_catch_up(scope, existing, &work->catching_up) &&
+            work->catching_up <= 0) {
+            scope_wake(&work->client->scope);
+            return UNFINISHED;
+        }
+    }
+    return DONE;
+}
+
 static Outcome schedule_in_queue(Scheduling *work) {
     Client *client = work->client;
     TimerImage *image = &work->order->image;
-    image->spec.creator = image->queue.owner.is_group ? client->scope.account : NULL;
-    size_t new_bytes = image->spec.durable ? bound_of_records(work->order) : 0;
-    Outcome outcome = journal_admit(client, work->order->count, new_bytes, work->refusal);
-    if (outcome != DONE)
-        return outcome;
     Queue *queue = queue_open(client->scope.engine, image->queue, client->scope.account);
     if (!queue) {
         refuse_for_memory(work->refusal);
         return REFUSED;
     }
+    image->spec.creator = image->queue.owner.is_group ? client->scope.account : NULL;
     work->scope = &queue->scope;
     work->payer = image->spec.creator ? image->spec.creator : queue->scope.account;
-    outcome = carry_out(work, new_bytes);
+    size_t new_bytes = image->spec.durable ? bound_of_records(work->order) : 0;
+    Outcome outcome =
+        journal_admit(client, work->payer, work->order->count, new_bytes, work->refusal);
+    if (outcome == DONE)
+        outcome = catch_up_namesakes(work);
+    if (outcome == DONE)
+        outcome = carry_out(work, new_bytes);
     if (outcome == DONE && work->reports_durable)
         journal_await(client, queue);
     queue_review(queue);
@@ -243,6 +259,7 @@ Outcome engine_schedule(Client *client, ScheduleOrder *order, ScheduleResult *re
         .order = order,
         .result = result,
         .refusal = refusal,
+        .catching_up = TURN_WORK,
     };
     result->replaced = false;
     return order->image.queue.name.length ? schedule_in_queue(&work) : carry_out(&work, 0);

@@ -42,12 +42,6 @@ void scope_init(Scope *scope, Engine *engine, Account *account, int64_t key);
 /* It must have no timers left. */
 void scope_finish(Scope *scope);
 
-/* Puts it in line for a turn. */
-void scope_wake(Scope *scope);
-
-/* It could not go on for lack of memory: gives it a turn a little later. */
-void scope_starve(Scope *scope);
-
 Name scope_name(const Scope *scope, Span text);
 Timer *scope_find_id(const Scope *scope, TimerId id);
 Timer *scope_find_name(const Scope *scope, Name name);

@@ -13,7 +13,7 @@ struct Payload {
 typedef uint32_t DataLength;
 
 static_assert(sizeof(Timer) == 24, "a timer's header is three words");
-static_assert(sizeof(Timer) + sizeof(TimerExtra) + LONGEST_NAME + sizeof(DataLength) +
+static_assert(sizeof(Timer) + sizeof(TimerExtra) + LONGEST_TEXT + sizeof(DataLength) +
                       LARGEST_INLINE_DATA <=
                   SLAB_LARGEST_CELL,
               "every timer fits a cell");
@@ -73,7 +73,7 @@ static bool write_data(char *field, Span data, Payload *payload) {
 }
 
 Timer *timer_new(const TimerSpec *spec, Payload *shared) {
-    bool has_extra = spec->creator || !plan_is_plain(&spec->plan);
+    bool has_extra = spec_has_extra(spec);
     Timer *timer = slab_alloc(cell_size(has_extra, spec->name.length, spec->data.length));
     if (!timer)
         return NULL;

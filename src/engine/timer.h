@@ -1,5 +1,5 @@
 /*
- * A timer is one slab cell: 24 bytes, and then only what it has.
+ * A timer is one slab cell: 24 bytes, and then those of three parts that it needs.
  *
  *     Timer | TimerExtra, if has_extra | name | length and payload, if has_data
  *
@@ -12,7 +12,8 @@
 #include "engine/timer_id.h"
 #include "engine/timer_queue.h"
 
-#define LONGEST_NAME 255
+/* Of a name, a queue's name, a calendar schedule, a reason or a tag. */
+#define LONGEST_TEXT 255
 
 typedef struct Account Account;
 
@@ -46,6 +47,10 @@ typedef struct TimerSpec {
     Account *creator;
     bool durable;
 } TimerSpec;
+
+static inline bool spec_has_extra(const TimerSpec *spec) {
+    return spec->creator || !plan_is_plain(&spec->plan);
+}
 
 /* `shared` is NULL, or the payload of an earlier timer with the same data. NULL when out of memory.
  */

@@ -90,7 +90,7 @@ static bool take_subscription(Reading *reading) {
     address.owner.is_group = varint_take(in);
     uint64_t prefetch = varint_take(in);
     uint64_t lease = varint_take(in);
-    if (!client || !address.name.length || address.name.length > LONGEST_NAME ||
+    if (!client || !address.name.length || address.name.length > LONGEST_TEXT ||
         lease > DURATION_LIMIT)
         return malformed(reading);
     Queue *queue = queue_open(reading->protocol->engine, address, client->scope.account);

@@ -193,6 +193,10 @@ static bool read_standing(const Call *call, TimerImage *image) {
     image->owes = describes_owed_expiry(request, plan, (TimerState)state);
     if (image->owes && !read_owed(call, image, (TimerState)state, plan->next))
         return false;
+    if (state == STATE_FAILED && !plan_is_over(plan))
+        return REFUSE(
+            &request->refusal, BAD_REQUEST,
+            "a timer with a \"next_us\" can't be \"failed\": only a final expiry can fail");
     plan->moved =
         plan->options.cron && plan->next.at != plan_calendar_start(plan, engine_now(call->engine));
     return true;

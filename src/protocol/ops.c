@@ -127,7 +127,8 @@ static bool answer_in_turns(Call call, Span line) {
     return false;
 }
 
-bool ops_answer(Client *client, Decoder *decoder, Span line, OpProgress *progress, Buffer *reply, Work *work) {
+bool ops_answer(Client *client, Decoder *decoder, Span line, OpProgress *progress, Buffer *reply,
+                Work *work) {
     Request request;
     Call call = {client->scope.engine, client, &request, progress, reply, work};
     if (line.length > DECODING_SLICE)

@@ -208,16 +208,20 @@ static bool refuse_text(Request *request, const JsonScan *scan) {
     Span line = {scan->start, (size_t)(scan->end - scan->start)};
     JsonMember whole;
     if (scan->too_deep)
-        return REFUSE(&request->refusal, TOO_LARGE, "a value is nested more than %d levels deep", DEEPEST_DATA);
+        return REFUSE(&request->refusal, TOO_LARGE, "a value is nested more than %d levels deep",
+                      DEEPEST_DATA);
     if (scan->count == 0 && line.length <= DECODING_SLICE && !json_scan_value(line, &whole))
-        return REFUSE(&request->refusal, BAD_REQUEST, "a request must be a JSON object, such as {\"op\":\"ping\"}");
-    return REFUSE(&request->refusal, BAD_JSON, "not valid JSON at byte %zu: %s", (size_t)(scan->at - scan->start) + 1, scan->error);
+        return REFUSE(&request->refusal, BAD_REQUEST,
+                      "a request must be a JSON object, such as {\"op\":\"ping\"}");
+    return REFUSE(&request->refusal, BAD_JSON, "not valid JSON at byte %zu: %s",
+                  (size_t)(scan->at - scan->start) + 1, scan->error);
 }
 
 /* After a fault, the scan goes on only to find the tag, and any fault in the JSON itself. */
 static void sort_member(Request *request, Decoder *decoder, const JsonMember *member) {
     /* No sound request has more members than there are fields, so later keys deserve no effort. */
-    Field field = decoder->scan.count <= FIELD_COUNT ? field_of_key(decoder, member->key) : FIELD_COUNT;
+    Field field =
+        decoder->scan.count <= FIELD_COUNT ? field_of_key(decoder, member->key) : FIELD_COUNT;
     if (field == FIELD_COUNT && !decoder->unknown_key.bytes)
         decoder->unknown_key = member->key;
     else if (field != FIELD_COUNT && (!decoder->refused || field == F_TAG))
@@ -246,9 +250,11 @@ static Outcome scan_slice(Request *request, Decoder *decoder) {
 static Outcome decode_slice(Request *request, Decoder *decoder) {
     Buffer *text = &decoder->text;
     size_t length = text->failed ? 0 : MIN(buffer_length(text), DECODING_SLICE);
-    request->decoded = json_tokener_parse_ex(decoder->tokener, buffer_span(text).bytes, (int)length);
+    request->decoded =
+        json_tokener_parse_ex(decoder->tokener, buffer_span(text).bytes, (int)length);
     buffer_consume(text, length);
-    if (length && buffer_length(text) && json_tokener_get_error(decoder->tokener) == json_tokener_continue)
+    if (length && buffer_length(text) &&
+        json_tokener_get_error(decoder->tokener) == json_tokener_continue)
         return UNFINISHED;
     if (!request->decoded || json_object_array_length(request->decoded) != decoder->count) {
         json_tokener_reset(decoder->tokener);

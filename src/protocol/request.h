@@ -16,7 +16,6 @@
 #define LONGEST_LINE ((size_t)512 << 10)
 #define LARGEST_DATA ((size_t)256 << 10)
 #define DEEPEST_DATA 64
-#define LONGEST_TEXT 255
 
 /* A line up to this long is decoded in one call, and a longer one in slices of this size. */
 #define DECODING_SLICE ((size_t)32 << 10)

@@ -9,7 +9,7 @@
 /* Beyond this, expiries wait as timers. */
 #define MOST_EVENT_BYTES ((size_t)64 << 10)
 
-/* The longest unfinished line that an overdrawn user may have waiting. */
+/* The longest unfinished line that an overdrawn user with many connections may have waiting. */
 #define LONGEST_LINE_WHEN_OVERDRAWN ((size_t)32 << 10)
 
 /* For what the transport keeps of a connection. */
@@ -31,23 +31,23 @@ static void set_charge(Session *session, size_t bytes) {
 static void update_charge(Session *session) {
     /* Decoding makes up to two more copies of a line. */
     size_t inbox_copies = session->progress.long_request ? 3 : 1;
-    set_charge(session, sizeof *session + TRANSPORT_COST + inbox_copies * session->inbox.bytes.capacity +
-                            session->reply.capacity + session->outbox.ready.capacity +
-                            session->outbox.held.capacity);
+    set_charge(session, sizeof *session + TRANSPORT_COST +
+                            inbox_copies * session->inbox.bytes.capacity + session->reply.capacity +
+                            session->outbox.ready.capacity + session->outbox.held.capacity);
 }
 
-static bool starve(Session *session) {
+bool session_starve(Session *session) {
     scope_starve(&session->client->scope);
     session->is_paused = true;
     return false;
 }
 
-static bool release_replies(Session *session) {
+bool session_release_replies(Session *session) {
     Outbox *outbox = &session->outbox;
     bool had_memory = outbox_release(outbox, engine_of(session)->journal.synced_number);
     session->client->first_unconfirmed =
         outbox->gate_count ? outbox->gates[0].first_id : TIMER_ID_LIMIT;
-    return had_memory || starve(session);
+    return had_memory || session_starve(session);
 }
 
 /* Events */
@@ -62,9 +62,10 @@ static bool reserve_event(Outlet *outlet, const Timer *timer) {
     Session *session = CONTAINER_OF(outlet, Session, outlet);
     /* The reply with the timer's id may have become free to go since this session's last turn. */
     bool is_ready =
-        has_room_for_events(session) && !session->reply_is_whole && release_replies(session) &&
+        has_room_for_events(session) && !session->reply_is_whole &&
+        session_release_replies(session) &&
         (buffer_reserve(&session->outbox.ready, MESSAGE_OVERHEAD + timer_data(timer).length) ||
-         starve(session));
+         session_starve(session));
     session->events_wait |= !is_ready;
     return is_ready;
 }
@@ -126,8 +127,9 @@ void session_close(Session *session) {
 /* Requests */
 
 static Line first_line(Session *session) {
-    return inbox_peek(&session->inbox,
-                      is_overdrawn(session) ? LONGEST_LINE_WHEN_OVERDRAWN : LONGEST_LINE);
+    bool is_restricted =
+        session->client->scope.account->connections > ASSURED_CONNECTIONS && is_overdrawn(session);
+    return inbox_peek(&session->inbox, is_restricted ? LONGEST_LINE_WHEN_OVERDRAWN : LONGEST_LINE);
 }
 
 static bool has_room_for_replies(const Session *session) {
@@ -142,7 +144,8 @@ bool session_wants_input(Session *session) {
 
 char *session_input_room(Session *session, size_t length) {
     Buffer *bytes = &session->inbox.bytes;
-    return buffer_reserve(bytes, length) || starve(session) ? buffer_tail(bytes, length) : NULL;
+    return buffer_reserve(bytes, length) || session_starve(session) ? buffer_tail(bytes, length)
+                                                                    : NULL;
 }
 
 void session_received(Session *session, size_t length) {
@@ -159,14 +162,12 @@ void session_go_deaf(Session *session) {
 }
 
 static bool post_reply(Session *session, TimerId first_id) {
-    BatchNumber awaited = session->client->awaited;
-    Gate gate = {.batch = awaited > engine_of(session)->journal.synced_number ? awaited : 0,
-                 .first_id = first_id};
+    Gate gate = {.batch = journal_awaited(session->client), .first_id = first_id};
     session->reply_is_whole =
         !session->is_deaf &&
         !outbox_add_reply(&session->outbox, buffer_span(&session->reply), gate);
     if (session->reply_is_whole)
-        return starve(session);
+        return session_starve(session);
     buffer_truncate(&session->reply, 0);
     return true;
 }
@@ -176,7 +177,7 @@ static bool answer(Session *session, Line line, Work *work) {
     Decoder *decoder = &session->protocol->decoder;
     TimerId first_id = engine_of(session)->next_id;
     if (!buffer_reserve(&session->reply, ops_reply_room(line.text)))
-        return starve(session);
+        return session_starve(session);
     if (line.kind == LONG_LINE) {
         ops_refuse_long_line(session->client, decoder, line.text, &session->reply);
     } else if (!ops_answer(session->client, decoder, line.text, &session->progress, &session->reply,
@@ -204,11 +205,11 @@ static void answer_lines(Session *session) {
 
 void session_take_turn(Session *session) {
     session->is_paused = false;
-    if (release_replies(session) && (!session->reply_is_whole || post_reply(session, 0)))
+    if (session_release_replies(session) && (!session->reply_is_whole || post_reply(session, 0)))
         answer_lines(session);
     if (inbox_is_spent(&session->inbox))
         client_depart(session->client, session->is_deaf ? GONE : DONE_SENDING);
-    release_replies(session);
+    session_release_replies(session);
     if (session->events_wait && has_room_for_events(session)) {
         session->events_wait = false;
         subscriptions_resume(session->client);
@@ -227,10 +228,9 @@ static bool is_over(const Session *session) {
 }
 
 static bool can_go_on(Session *session) {
-    if (session->is_paused)
-        return false;
     return (session->events_wait && has_room_for_events(session)) ||
-           (has_room_for_replies(session) && first_line(session).kind != NO_LINE);
+           (!session->is_paused && has_room_for_replies(session) &&
+            first_line(session).kind != NO_LINE);
 }
 
 static void shrink_buffers(Session *session) {

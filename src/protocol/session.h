@@ -63,6 +63,12 @@ void session_go_deaf(Session *session);
 
 void session_take_turn(Session *session);
 
+/* Adds the replies whose changes are now on disk to the output. False when out of memory. */
+bool session_release_replies(Session *session);
+
+/* It can't go on for lack of memory: gives it a turn a little later. Returns false. */
+bool session_starve(Session *session);
+
 static inline Span session_output(const Session *session) {
     return buffer_span(&session->outbox.ready);
 }

@@ -4,6 +4,7 @@ TESTS += test-simulation
 test_simulation_SOURCES = \
 	tests/simulation/chaos.c \
 	tests/simulation/clocks.c \
+	tests/simulation/corners.c \
 	tests/simulation/crowds.c \
 	tests/simulation/disk.c tests/simulation/disk.h \
 	tests/simulation/machine.c tests/simulation/machine.h \

@@ -84,6 +84,7 @@ static void run_round(Daemon *daemon) {
 
 /* Returns when they are next due. */
 static Micros do_chores(Daemon *daemon) {
+    reserve_run(&daemon->reserve, &daemon->engine);
     Micros trimming = trimmer_run(&daemon->trimmer, &daemon->engine);
     Micros reporting = supervisor_run(&daemon->supervisor, &daemon->engine);
     Micros accepting = listener_run(daemon);

@@ -11,6 +11,7 @@
 #include "daemon/alarm.h"
 #include "daemon/listener.h"
 #include "daemon/memory.h"
+#include "daemon/reserve.h"
 #include "daemon/supervisor.h"
 #include "daemon/watch.h"
 #include "protocol/session.h"
@@ -27,6 +28,7 @@ struct Daemon {
     Listener listener;
     Alarms alarms;
     Trimmer trimmer;
+    Reserve reserve;
     Supervisor supervisor;
     bool stopping;
 };

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/resource.h>
@@ -47,7 +48,10 @@ static int start(Daemon *daemon, const Options *options, Inheritance *inheritanc
         return EXIT_FAILURE;
     Refusal refusal = {.code = STORAGE_FAILED};
     if (!storage_open(daemon, options->state_dir, &refusal.problem)) {
+        bool may_pass = errno == EINTR;
         log_message(LOG_ERR, "%s", refusal.problem.text);
+        if (may_pass)
+            return EXIT_FAILURE;
         /* Left waiting on systemd's socket, they would have the daemon started again and again. */
         problem_set(&refusal.problem, "the daemon can't open its store; its log says why");
         listener_turn_all_away(&daemon->listener, &refusal);
@@ -106,6 +110,7 @@ int main(int argc, char **argv) {
     log_open();
     raise_descriptor_limit();
     trimmer_init(&daemon.trimmer);
+    reserve_init(&daemon.reserve, &options.limits);
     supervisor_init(&daemon.supervisor);
     restart_inherit(&inheritance);
     int status = start(&daemon, &options, &inheritance);

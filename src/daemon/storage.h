@@ -3,7 +3,7 @@
 
 #include "daemon/daemon.h"
 
-/* Opens the store and loads the engine from it. */
+/* Opens the store and loads the engine from it. Failure sets errno as store_open does. */
 bool storage_open(Daemon *daemon, const char *folder, Problem *problem);
 
 /* Starts a commit if one is called for and none is on its way. */

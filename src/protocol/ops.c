@@ -66,12 +66,6 @@ static void refuse(Engine *engine, const Request *request, Buffer *reply) {
     engine->counters[COUNT_REFUSED]++;
 }
 
-/* Then decoding has worked before, and fails only for memory. An error would say that nothing has
- * changed, so it is tried again. */
-static bool has_begun_changing(const OpProgress *progress) {
-    return progress->amendment.changed > 0;
-}
-
 void ops_reset(OpProgress *progress) {
     if (progress->long_request) {
         request_finish(&progress->long_request->request);
@@ -82,7 +76,8 @@ void ops_reset(OpProgress *progress) {
 }
 
 static bool conclude(const Call *call, Outcome decoding) {
-    if (decoding == REFUSED && has_begun_changing(call->progress)) {
+    /* A line that found no memory is tried again: it may be the cancel that makes room. */
+    if (decoding == REFUSED && call->request->refusal.code == QUOTA_EXCEEDED) {
         AmendmentProgress amendment = call->progress->amendment;
         ops_reset(call->progress);
         call->progress->amendment = amendment;

@@ -203,6 +203,7 @@ void store_submit(Store *store, Span changes) {
 static bool receive_all(Store *store, void *bytes, size_t length, Problem *problem) {
     if (socket_receive_all(store->socket, bytes, length))
         return true;
+    store->deaths++;
     return problem_set(problem, "the store's process died while loading %s", store->folder);
 }
 
@@ -258,7 +259,9 @@ Store *store_open(const char *folder, StoreLoader *load, void *context, Problem 
     if (prepare(store, folder, problem) && start_child(store, CHILD_LOAD, problem) &&
         load_all(store, load, context, problem))
         return store;
+    int error = store->deaths ? EINTR : EIO;
     store_close(store);
+    errno = error;
     return NULL;
 }
 

@@ -28,7 +28,8 @@ void store_run_if_child(int argc, char **argv);
 
 /*
  * Makes and locks the folder, and loads it: the CHANGE_META if there is one, then one CHANGE_PUT
- * with the latest progress for each live timer, by rising id. NULL, with the cause, on failure.
+ * with the latest progress for each live timer, by rising id. NULL, with the cause, on failure;
+ * errno is then EINTR if the child was killed, so that another try may well work.
  */
 Store *store_open(const char *folder, StoreLoader *load, void *context, Problem *problem);
 

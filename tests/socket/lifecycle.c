@@ -62,9 +62,9 @@ TEST(an_unusable_socket_path_is_reported) {
     }
 }
 
-TEST(a_socket_path_of_106_bytes_works) {
+TEST(the_longest_socket_path_works) {
     const char *folder = temp_dir();
-    tqd_start(.socket = text_format("%s/%s", folder, text_repeat("x", 105 - strlen(folder))));
+    tqd_start(.socket = text_format("%s/%s", folder, text_repeat("x", 106 - strlen(folder))));
 }
 
 TEST(the_environment_gives_the_socket_and_the_state_folder) {

@@ -30,13 +30,14 @@ configure_flavour() {
     esac
     bootstrap
     [[ ! -e build-$1/Makefile ]] || return 0
+    echo "Building in build-$1" >&2
     mkdir -p "build-$1"
     (cd "build-$1" && quietly ../configure "${options[@]}" CFLAGS="$flags" CXXFLAGS="$flags")
 }
 
 # build FLAVOUR [MAKE-ARGUMENT...]
+# "all" and "check" start a second make, which would race with any other goal: give them alone.
 build() {
-    echo "Building in build-$1" >&2
     configure_flavour "$1"
     quietly make -C "build-$1" -j"$cores" "${@:2}"
 }

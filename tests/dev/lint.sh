@@ -14,7 +14,8 @@ sources() {
 }
 
 step_warnings() {
-    build plain check tqd-bench tqd-soak TESTS=
+    build plain check TESTS=
+    build plain tqd-bench tqd-soak
 }
 
 step_format() {

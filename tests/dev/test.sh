@@ -25,7 +25,8 @@ tally_suite() {
 run_suites() {
     local folder=build-$1 suites=("${@:2}") suite status=0
     if (($# > 1)); then
-        build "$1" all "${suites[@]}"
+        build "$1" all
+        build "$1" "${suites[@]}"
     else
         build "$1" check TESTS=
         # shellcheck disable=SC2016

@@ -58,5 +58,5 @@ step_dist() {
     trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
     cd "$scratch" || return
     "$source/configure"
-    make -j$((cores + 1)) distcheck
+    make -j$((cores + 1)) distcheck VERBOSE=1
 }

@@ -6,8 +6,8 @@
 
 #define AMEND_WORK 3
 
-/* Lookups go in groups, each step for the whole group, so that their cache misses overlap. */
-#define GROUP_SIZE 16
+/* So many timers are prefetched together. */
+#define GROUP_SIZE 32
 
 typedef struct Amending {
     Client *client;
@@ -84,18 +84,9 @@ static void prefetch_group(const Amending *job, size_t first, size_t count, Name
             amendment->names ? scope_name(job->scope, amendment->names[first + i]) : (Name){0};
         hashes[i] =
             amendment->names ? table_hash(names[i].hash) : timer_id_hash(amendment->ids[first + i]);
-        table_prefetch(table, hashes[i]);
     }
-
-    const Timer *timers[GROUP_SIZE];
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++) {
-        const TableEntry *entry = table_seek(table, hashes[i]);
-        if (entry->hash == hashes[i])
-            timer_prefetch(timers[found++] = slab_at(entry->ref));
-    }
-    for (size_t i = 0; i < found; i++)
-        scope_prefetch_links(job->scope, timers[i]);
+    if (count > 1)
+        scope_prefetch_timers(job->scope, table, hashes, count);
 }
 
 static bool amend_listed(const Amending *job) {

@@ -8,6 +8,7 @@
 #define GROUP_INDEX_COST 48
 
 #define ID_LOOKAHEAD 6
+#define MOST_PREFETCHED 32
 
 void scope_init(Scope *scope, Engine *engine, Account *account, int64_t key) {
     Budget *budget = &account->memory;
@@ -157,12 +158,38 @@ void scope_file_next(Scope *scope, Timer *timer) {
                timer->has_extra ? plan_deadline(timer_plan(timer)) : timer_next(timer));
 }
 
+static void prefetch_links(const Scope *scope, const Timer *timer) {
+    table_prefetch(&scope->ids, timer_id_hash(timer->id));
+    if (timer->filed && timer->entry.previous)
+        prefetch(slab_at(timer->entry.previous));
+    if (timer->filed && timer->entry.next)
+        prefetch(slab_at(timer->entry.next));
+}
+
+static const Timer *first_with_hash(const Table *table, uint32_t hash) {
+    const TableEntry *entry = table_seek(table, hash);
+    return entry->hash == hash ? slab_at(entry->ref) : NULL;
+}
+
+void scope_prefetch_timers(const Scope *scope, const Table *table, const uint32_t *hashes,
+                           size_t count) {
+    const Timer *timers[MOST_PREFETCHED];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        table_prefetch(table, hashes[i]);
+    for (size_t i = 0; i < count && found < MOST_PREFETCHED; i++)
+        if ((timers[found] = first_with_hash(table, hashes[i])))
+            timer_prefetch(timers[found++]);
+    for (size_t i = 0; i < found; i++)
+        prefetch_links(scope, timers[i]);
+}
+
 /* Timers fall due in crowds, and each that ends must leave the tables. */
 static void prefetch_successor(const Scope *scope, const TimerEntry *entry) {
     const Timer *next = slab_at(entry->next);
     if (next->has_extra || scope->is_queue)
         return;
-    scope_prefetch_links(scope, next);
+    prefetch_links(scope, next);
     if (next->name_length)
         table_prefetch(&scope->names, table_hash(scope_name(scope, timer_name(next)).hash));
 }
@@ -190,12 +217,4 @@ Timer *scope_due(Scope *scope, Work *work) {
 void scope_watch(Scope *scope) {
     for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
         timer_lane_watch(&scope->lanes[clock].lane);
-}
-
-void scope_prefetch_links(const Scope *scope, const Timer *timer) {
-    table_prefetch(&scope->ids, timer_id_hash(timer->id));
-    if (timer->filed && timer->entry.previous)
-        prefetch(slab_at(timer->entry.previous));
-    if (timer->filed && timer->entry.next)
-        prefetch(slab_at(timer->entry.next));
 }

@@ -79,5 +79,9 @@ Timer *scope_due(Scope *scope, Work *work);
 /* Ends a turn after which the scope can take due timers again. */
 void scope_watch(Scope *scope);
 
-/* Asks the cache for what removing this timer will touch, but for its name's entry. */
-void scope_prefetch_links(const Scope *scope, const Timer *timer);
+/*
+ * Asks the cache for what finding and removing a few timers will touch. Each step is done for all
+ * of them, so that their misses overlap. `table` is the scope's `ids` or `names`.
+ */
+void scope_prefetch_timers(const Scope *scope, const Table *table, const uint32_t *hashes,
+                           size_t count);

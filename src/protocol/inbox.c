@@ -16,6 +16,13 @@ static void consume(Inbox *inbox, size_t size) {
     inbox->searched = 0;
 }
 
+static bool is_blank(Span text) {
+    for (size_t i = 0; i < text.length; i++)
+        if (text.bytes[i] != ' ' && text.bytes[i] != '\t' && text.bytes[i] != '\r')
+            return false;
+    return true;
+}
+
 static Span trimmed(Span text) {
     if (text.length && text.bytes[text.length - 1] == '\r')
         text.length--;
@@ -24,10 +31,21 @@ static Span trimmed(Span text) {
     return text;
 }
 
-static bool is_blank(Span text) {
-    for (size_t i = 0; i < text.length; i++)
-        if (text.bytes[i] != ' ' && text.bytes[i] != '\t' && text.bytes[i] != '\r')
-            return false;
+static Span unless_blank(Span text) {
+    return is_blank(text) ? SPAN("") : text;
+}
+
+static Span after(Span bytes, size_t size) {
+    return (Span){bytes.bytes + size, bytes.length - size};
+}
+
+bool line_take(Span *bytes, Span *text) {
+    const char *newline = memchr(bytes->bytes, '\n', bytes->length);
+    if (!newline)
+        return false;
+    size_t length = (size_t)(newline - bytes->bytes);
+    *text = unless_blank(trimmed((Span){bytes->bytes, length}));
+    *bytes = after(*bytes, length + 1);
     return true;
 }
 
@@ -37,13 +55,15 @@ Line inbox_peek(Inbox *inbox, size_t longest) {
         consume(inbox, inbox->searched + !inbox->skipping);
     }
     bool has_newline = find_newline(inbox) != NULL;
-    Span text = trimmed((Span){buffer_span(&inbox->bytes).bytes, inbox->searched});
+    Span all = buffer_span(&inbox->bytes);
+    Span text = trimmed((Span){all.bytes, inbox->searched});
     bool is_whole = has_newline || (inbox->ended && inbox->searched > 0);
     if (text.length > (is_whole ? LONGEST_LINE : longest))
-        return (Line){LONG_LINE, text, inbox->searched};
+        return (Line){LONG_LINE, text, inbox->searched, SPAN("")};
     if (!is_whole)
         return (Line){.kind = NO_LINE};
-    return (Line){WHOLE_LINE, is_blank(text) ? SPAN("") : text, inbox->searched + has_newline};
+    size_t size = inbox->searched + has_newline;
+    return (Line){WHOLE_LINE, unless_blank(text), size, after(all, size)};
 }
 
 void inbox_drop(Inbox *inbox, Line line) {

@@ -20,7 +20,11 @@ typedef struct Line {
     LineKind kind;
     Span text;   /* without a byte-order mark and the line's ending; empty for a blank line */
     size_t size; /* with them */
+    Span following;
 } Line;
+
+/* Takes the text of a whole line off the front of `bytes`, if there is one. */
+bool line_take(Span *bytes, Span *text);
 
 /* The first line. It stays the first until it is passed to inbox_drop. */
 Line inbox_peek(Inbox *inbox, size_t longest);

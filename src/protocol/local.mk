@@ -6,6 +6,7 @@ libprotocol_la_SOURCES = \
 	src/protocol/handover_read.c \
 	src/protocol/handover_write.c \
 	src/protocol/inbox.c src/protocol/inbox.h \
+	src/protocol/lookahead.c src/protocol/lookahead.h \
 	src/protocol/op_amend.c \
 	src/protocol/op_consume.c \
 	src/protocol/op_list.c \

@@ -68,23 +68,23 @@ static void refuse(Engine *engine, const Request *request, Buffer *reply) {
 
 void ops_reset(OpProgress *progress) {
     if (progress->long_request) {
-        request_finish(&progress->long_request->request);
+
         decoder_finish(&progress->long_request->decoder);
         free(progress->long_request);
     }
     *progress = (OpProgress){0};
 }
 
-static bool conclude(const Call *call, Outcome decoding) {
+static bool conclude(const Call *call) {
     /* A line that found no memory is tried again: it may be the cancel that makes room. */
-    if (decoding == REFUSED && call->request->refusal.code == QUOTA_EXCEEDED) {
+    if (call->request->refused && call->request->refusal.code == QUOTA_EXCEEDED) {
         AmendmentProgress amendment = call->progress->amendment;
         ops_reset(call->progress);
         call->progress->amendment = amendment;
         scope_starve(&call->client->scope);
         return false;
     }
-    Outcome outcome = decoding == DONE ? run(call) : REFUSED;
+    Outcome outcome = call->request->refused ? REFUSED : run(call);
     if (outcome == UNFINISHED)
         return false;
     if (outcome == REFUSED)
@@ -98,13 +98,22 @@ static LongRequest *long_request_new(Span line) {
     LongRequest *pending = malloc(sizeof *pending);
     if (pending && decoder_init(&pending->decoder)) {
         request_begin(&pending->request, &pending->decoder, line);
-        pending->decoding = UNFINISHED;
+        pending->is_scanned = pending->is_bound = false;
         return pending;
     }
     if (pending)
         decoder_finish(&pending->decoder);
     free(pending);
     return NULL;
+}
+
+static void decode_slice(LongRequest *pending) {
+    if (!pending->is_scanned)
+        pending->is_scanned = request_scan(&pending->request, &pending->decoder);
+    else
+        pending->is_bound = decoder_parse(&pending->decoder);
+    if (pending->is_bound)
+        request_bind(&pending->request, &pending->decoder);
 }
 
 static bool answer_in_turns(Call call, Span line) {
@@ -115,38 +124,34 @@ static bool answer_in_turns(Call call, Span line) {
     }
     LongRequest *pending = progress->long_request;
     call.request = &pending->request;
-    if (pending->decoding != UNFINISHED)
-        return conclude(&call, pending->decoding);
-    pending->decoding = request_decode(call.request, &pending->decoder);
+    if (pending->is_bound)
+        return conclude(&call);
+    decode_slice(pending);
     scope_wake(&call.client->scope);
     return false;
 }
 
-bool ops_answer(Client *client, Decoder *decoder, Span line, OpProgress *progress, Buffer *reply,
-                Work *work) {
-    Request request;
-    Call call = {client->scope.engine, client, &request, progress, reply, work};
-    if (line.length > DECODING_SLICE)
-        return answer_in_turns(call, line);
-    request_begin(&request, decoder, line);
-    bool is_answered = conclude(&call, request_decode(&request, decoder));
-    request_finish(&request);
+bool ops_answer(Client *client, Lookahead *lookahead, const Line *line, OpProgress *progress,
+                Buffer *reply, Work *work) {
+    Call call = {client->scope.engine, client, NULL, progress, reply, work};
+    if (line->text.length > DECODING_SLICE)
+        return answer_in_turns(call, line->text);
+    call.request = lookahead_take(lookahead, client, line->text, line->following);
+    bool is_answered = conclude(&call);
     /* Charged afterwards, so that decoding never leaves an op without work to get on with. */
-    *work -= REQUEST_WORK + (Work)(line.length / BYTES_PER_WORK);
+    *work -= REQUEST_WORK + (Work)(line->text.length / BYTES_PER_WORK);
     return is_answered;
 }
 
-void ops_refuse_long_line(Client *client, Decoder *decoder, Span start, Buffer *reply) {
+void ops_refuse_long_line(Client *client, Lookahead *lookahead, Span start, Buffer *reply) {
     Engine *engine = client->scope.engine;
-    Request request;
-    request_begin(&request, decoder, (Span){start.bytes, MIN(start.length, TAG_SEARCH_LENGTH)});
-    request_decode(&request, decoder);
+    Request *request = lookahead_take(
+        lookahead, client, (Span){start.bytes, MIN(start.length, TAG_SEARCH_LENGTH)}, SPAN(""));
     if (start.length > LONGEST_LINE)
-        (void)REFUSE(&request.refusal, TOO_LARGE, "a request line may have at most %zu KiB",
+        (void)REFUSE(&request->refusal, TOO_LARGE, "a request line may have at most %zu KiB",
                      LONGEST_LINE >> 10);
-    else if (account_check_quota(engine, client->scope.account, 0, &request.refusal))
-        refuse_for_memory(&request.refusal);
-    refuse(engine, &request, reply);
-    request_finish(&request);
+    else if (account_check_quota(engine, client->scope.account, 0, &request->refusal))
+        refuse_for_memory(&request->refusal);
+    refuse(engine, request, reply);
     engine->counters[COUNT_REQUESTS]++;
 }

@@ -4,6 +4,8 @@
 #include "engine/amend.h"
 #include "engine/engine.h"
 #include "engine/listing.h"
+#include "protocol/inbox.h"
+#include "protocol/lookahead.h"
 #include "protocol/output.h"
 #include "protocol/values.h"
 
@@ -11,7 +13,8 @@
 typedef struct LongRequest {
     Decoder decoder;
     Request request;
-    Outcome decoding;
+    bool is_scanned;
+    bool is_bound;
 } LongRequest;
 
 /* What an UNFINISHED op needs when it is called again with the same request. Zeros at first. */
@@ -49,14 +52,14 @@ Outcome op_stats(const Call *call);
  * Answers a line into `reply`, which is empty unless the last call was UNFINISHED. True when the
  * reply, or the refusal, is whole. While there is a `long_request`, the line must stay where it is.
  */
-bool ops_answer(Client *client, Decoder *decoder, Span line, OpProgress *progress, Buffer *reply,
-                Work *work);
+bool ops_answer(Client *client, Lookahead *lookahead, const Line *line, OpProgress *progress,
+                Buffer *reply, Work *work);
 
 /* Frees what an unanswered line holds, and starts afresh. */
 void ops_reset(OpProgress *progress);
 
 /* Refuses a line of which only the start was kept. */
-void ops_refuse_long_line(Client *client, Decoder *decoder, Span start, Buffer *reply);
+void ops_refuse_long_line(Client *client, Lookahead *lookahead, Span start, Buffer *reply);
 
 /* With this much room in `reply`, no change can be made and then fail to be reported. */
 size_t ops_reply_room(Span line);

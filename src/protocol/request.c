@@ -24,7 +24,16 @@ bool decoder_init(Decoder *decoder) {
            json_object_put(json_tokener_parse_ex(decoder->tokener, string, sizeof string));
 }
 
+void decoder_clear(Decoder *decoder) {
+    json_object_put(decoder->decoded);
+    decoder->decoded = NULL;
+    decoder->value_count = 0;
+    decoder->is_closed = false;
+    buffer_truncate(&decoder->text, 0);
+}
+
 void decoder_finish(Decoder *decoder) {
+    decoder_clear(decoder);
     if (decoder->tokener)
         json_tokener_free(decoder->tokener);
     buffer_free(&decoder->text);
@@ -180,18 +189,23 @@ static bool queue_for_decoding(Request *request, Decoder *decoder, Field field, 
     request->values[field] = NULL;
     if ((field_rules[field].shapes & SECONDS) && !memchr(raw.bytes, '"', raw.length))
         return true;
-    buffer_append(text, decoder->count ? SPAN(",") : SPAN("["));
-    decoder->order[decoder->count++] = (uint8_t)field;
-    return surrogates_append_joined(text, raw) ||
-           REFUSE(&request->refusal, BAD_REQUEST,
+    size_t before = buffer_length(text);
+    buffer_append(text, decoder->value_count ? SPAN(",") : SPAN("["));
+    if (surrogates_append_joined(text, raw)) {
+        request->order[request->value_count++] = (uint8_t)field;
+        decoder->value_count++;
+        return true;
+    }
+    text->end = text->start + before;
+    return REFUSE(&request->refusal, BAD_REQUEST,
                   "\"%s\" has half of a surrogate pair, which is not text", field_name(field));
 }
 
 static bool take_member(Request *request, Decoder *decoder, Field field, const JsonMember *member) {
-    if (decoder->seen & BIT(field))
+    if (request->seen & BIT(field))
         return REFUSE(&request->refusal, BAD_REQUEST, "the field \"%s\" is repeated",
                       field_name(field));
-    decoder->seen |= BIT(field);
+    request->seen |= BIT(field);
     if (member->value.bytes[0] == 'n')
         return true;
     request->present |= BIT(field);
@@ -221,49 +235,66 @@ static bool refuse_text(Request *request, const JsonScan *scan) {
 static void sort_member(Request *request, Decoder *decoder, const JsonMember *member) {
     /* No sound request has more members than there are fields, so later keys deserve no effort. */
     Field field =
-        decoder->scan.count <= FIELD_COUNT ? field_of_key(decoder, member->key) : FIELD_COUNT;
-    if (field == FIELD_COUNT && !decoder->unknown_key.bytes)
-        decoder->unknown_key = member->key;
-    else if (field != FIELD_COUNT && (!decoder->refused || field == F_TAG))
-        decoder->refused |= !take_member(request, decoder, field, member);
+        request->scan.count <= FIELD_COUNT ? field_of_key(decoder, member->key) : FIELD_COUNT;
+    if (field == FIELD_COUNT && !request->unknown_key.bytes)
+        request->unknown_key = member->key;
+    else if (field != FIELD_COUNT && (!request->refused || field == F_TAG))
+        request->refused |= !take_member(request, decoder, field, member);
 }
 
-static Outcome scan_slice(Request *request, Decoder *decoder) {
-    JsonScan *scan = &decoder->scan;
+void request_begin(Request *request, const Decoder *decoder, Span line) {
+    request->present = request->seen = 0;
+    request->tag = request->data = SPAN("");
+    request->scan = json_scan_object(line);
+    request->unknown_key.bytes = NULL;
+    request->refused = false;
+    request->first_value = decoder->value_count;
+    request->value_count = 0;
+}
+
+bool request_scan(Request *request, Decoder *decoder) {
+    JsonScan *scan = &request->scan;
     scan->pause_at = scan->at + MIN(DECODING_SLICE, (size_t)(scan->end - scan->at));
-    while (json_scan_next(scan, &decoder->member)) {
+    while (json_scan_next(scan, &request->member)) {
         /* A value that runs to the end of the line may have been cut short. */
         if (scan->at < scan->end)
-            sort_member(request, decoder, &decoder->member);
+            sort_member(request, decoder, &request->member);
         if (scan->at > scan->pause_at)
-            return UNFINISHED;
+            return false;
     }
-    if (scan->paused)
-        return UNFINISHED;
-    buffer_append(&decoder->text, decoder->count ? SPAN("]") : SPAN("[]"));
-    decoder->is_scanned = true;
-    return (scan->error ? refuse_text(request, scan) : !decoder->refused) ? DONE : REFUSED;
+    if (scan->error)
+        request->refused = !refuse_text(request, scan);
+    return !scan->paused;
 }
 
 /* The whole */
 
-static Outcome decode_slice(Request *request, Decoder *decoder) {
+bool decoder_parse(Decoder *decoder) {
     Buffer *text = &decoder->text;
-    size_t length = text->failed ? 0 : MIN(buffer_length(text), DECODING_SLICE);
-    request->decoded =
+    if (!decoder->is_closed)
+        buffer_append(text, decoder->value_count ? SPAN("]") : SPAN("[]"));
+    decoder->is_closed = true;
+    if (text->failed)
+        return true;
+    size_t length = MIN(buffer_length(text), DECODING_SLICE);
+    decoder->decoded =
         json_tokener_parse_ex(decoder->tokener, buffer_span(text).bytes, (int)length);
     buffer_consume(text, length);
-    if (length && buffer_length(text) &&
-        json_tokener_get_error(decoder->tokener) == json_tokener_continue)
-        return UNFINISHED;
-    if (!request->decoded || json_object_array_length(request->decoded) != decoder->count) {
+    if (buffer_length(text) && json_tokener_get_error(decoder->tokener) == json_tokener_continue)
+        return false;
+    if (!decoder->decoded)
         json_tokener_reset(decoder->tokener);
-        refuse_for_memory(&request->refusal);
-        return REFUSED;
-    }
-    for (size_t i = 0; i < decoder->count; i++)
-        request->values[decoder->order[i]] = json_object_array_get_idx(request->decoded, i);
-    return DONE;
+    return true;
+}
+
+static bool take_values(Request *request, const Decoder *decoder) {
+    if (!json_object_is_type(decoder->decoded, json_type_array) ||
+        json_object_array_length(decoder->decoded) != decoder->value_count)
+        return refuse_for_memory(&request->refusal);
+    for (size_t i = 0; i < request->value_count; i++)
+        request->values[request->order[i]] =
+            json_object_array_get_idx(decoder->decoded, request->first_value + i);
+    return true;
 }
 
 static bool refuse_unknown(Request *request, ErrorCode code, const char *kind,
@@ -311,24 +342,7 @@ static bool check_fields(Request *request, Span unknown_key) {
     return true;
 }
 
-void request_begin(Request *request, Decoder *decoder, Span line) {
-    request->present = 0;
-    request->tag = request->data = SPAN("");
-    request->decoded = NULL;
-    buffer_truncate(&decoder->text, 0);
-    decoder->scan = json_scan_object(line);
-    decoder->count = decoder->seen = 0;
-    decoder->unknown_key.bytes = NULL;
-    decoder->is_scanned = decoder->refused = false;
-}
-
-Outcome request_decode(Request *request, Decoder *decoder) {
-    Outcome outcome = decoder->is_scanned ? DONE : scan_slice(request, decoder);
-    if (outcome == DONE)
-        outcome = decode_slice(request, decoder);
-    return outcome == DONE && !check_fields(request, decoder->unknown_key) ? REFUSED : outcome;
-}
-
-void request_finish(Request *request) {
-    json_object_put(request->decoded);
+void request_bind(Request *request, const Decoder *decoder) {
+    request->refused = request->refused || !take_values(request, decoder) ||
+                       !check_fields(request, request->unknown_key);
 }

@@ -85,7 +85,8 @@ static void send_event(Outlet *outlet, const Event *event) {
 bool protocol_init(Protocol *protocol, Engine *engine) {
     protocol->engine = engine;
     list_init(&protocol->sessions);
-    return decoder_init(&protocol->decoder);
+    protocol->lookahead.count = protocol->lookahead.next = 0;
+    return decoder_init(&protocol->lookahead.decoder);
 }
 
 void protocol_finish(Protocol *protocol) {
@@ -94,7 +95,7 @@ void protocol_finish(Protocol *protocol) {
         link = link->next;
         session_close(session);
     }
-    decoder_finish(&protocol->decoder);
+    decoder_finish(&protocol->lookahead.decoder);
 }
 
 Session *session_open(Protocol *protocol, const Credentials *credentials, int64_t key) {
@@ -174,13 +175,13 @@ static bool post_reply(Session *session, TimerId first_id) {
 
 /* False if the line has to wait. */
 static bool answer(Session *session, Line line, Work *work) {
-    Decoder *decoder = &session->protocol->decoder;
+    Lookahead *lookahead = &session->protocol->lookahead;
     TimerId first_id = engine_of(session)->next_id;
     if (!buffer_reserve(&session->reply, ops_reply_room(line.text)))
         return session_starve(session);
     if (line.kind == LONG_LINE) {
-        ops_refuse_long_line(session->client, decoder, line.text, &session->reply);
-    } else if (!ops_answer(session->client, decoder, line.text, &session->progress, &session->reply,
+        ops_refuse_long_line(session->client, lookahead, line.text, &session->reply);
+    } else if (!ops_answer(session->client, lookahead, &line, &session->progress, &session->reply,
                            work)) {
         session->is_paused = true;
         return false;
@@ -189,16 +190,20 @@ static bool answer(Session *session, Line line, Work *work) {
     return post_reply(session, first_id);
 }
 
+/* A turn runs a little over rather than leave lines to be decoded again. */
 static void answer_lines(Session *session) {
-    Work work = TURN_WORK;
-    for (Line line;
-         work > 0 && has_room_for_replies(session) && (line = first_line(session)).kind != NO_LINE;
+    Lookahead *lookahead = &session->protocol->lookahead;
+    for (Work work = TURN_WORK; work > (lookahead_is_spent(lookahead) ? 0 : -TURN_WORK / 4);
          work--) {
+        Line line = first_line(session);
+        if (line.kind == NO_LINE || !has_room_for_replies(session))
+            break;
         if (line.text.length == 0)
             inbox_drop(&session->inbox, line);
         else if (!answer(session, line, &work))
-            return;
+            break;
     }
+    lookahead_clear(lookahead);
 }
 
 /* Turns */

@@ -13,7 +13,7 @@
 /* What all sessions share. */
 typedef struct Protocol {
     Engine *engine;
-    Decoder decoder;
+    Lookahead lookahead;
     List sessions; /* oldest first */
 } Protocol;
 

@@ -2,6 +2,9 @@
 
 #include "calendar/text.h"
 
+/* So many digits can't overflow. */
+#define PLAIN_LENGTH 18
+
 static int take_exponent(Span *rest) {
     Span ahead = *rest;
     if (!text_take(&ahead, 'e'))
@@ -56,7 +59,28 @@ Micros decimal_scale(const Decimal *number, Micros unit, bool round_up) {
     return __builtin_add_overflow(whole, fraction + (inexact && round_up), &whole) ? NEVER : whole;
 }
 
+/* Nearly all numbers are seconds with a few decimals, which need neither rounding nor care. */
+static bool parse_plain_seconds(Span text, Micros *out) {
+    static const Micros weights[] = {1000000, 100000, 10000, 1000, 100, 10, 1};
+    if (text.length == 0 || text.length > PLAIN_LENGTH || !is_digit(text.bytes[0]))
+        return false;
+    Micros digits = 0;
+    size_t point = text.length;
+    for (size_t i = 0; i < text.length; i++) {
+        if (is_digit(text.bytes[i]))
+            digits = digits * 10 + (text.bytes[i] - '0');
+        else if (text.bytes[i] == '.' && point == text.length)
+            point = i;
+        else
+            return false;
+    }
+    size_t decimals = text.length - point - (point < text.length);
+    return decimals <= 6 && !__builtin_mul_overflow(digits, weights[decimals], out);
+}
+
 bool decimal_parse(Span text, Micros unit, Micros *out) {
+    if (unit == SECOND && parse_plain_seconds(text, out))
+        return true;
     bool negative = text_take_minus(&text);
     Decimal number;
     if (!decimal_take(&text, &number) || text.length)

@@ -107,8 +107,8 @@ static inline bool timer_is_over(const Timer *timer) {
     return !timer->has_extra || plan_is_over(timer_plan(timer));
 }
 
-/* The header and a short name, which may straddle two cache lines. */
+/* The header, and as much of the name as memcmp reads at once: they may straddle two lines. */
 static inline void timer_prefetch(const Timer *timer) {
     prefetch(timer);
-    prefetch(timer->tail + 15);
+    prefetch(timer->tail + 31);
 }

@@ -21,9 +21,6 @@
 #define SIZE_COUNT (SLAB_LARGEST_CELL / SLAB_GRAIN + 1)
 #define PAGES_PER_TRIM 8
 
-/* Huge pages spare a large daemon most TLB misses, but would bloat a small one. */
-#define SMALL_REGIONS 2
-
 typedef struct Page {
     List link; /* in `with_room`, `empty` or `returned`; in none while full */
     Ref start;
@@ -59,8 +56,6 @@ static char *map_region(void) {
     munmap(mapped, lead);
     if (lead < SLAB_REGION_SIZE)
         munmap(mapped + lead + SLAB_REGION_SIZE, SLAB_REGION_SIZE - lead);
-    if (slab.region_count >= SMALL_REGIONS)
-        madvise(mapped + lead, SLAB_REGION_SIZE, MADV_HUGEPAGE);
     return mapped + lead;
 }
 

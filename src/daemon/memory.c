@@ -4,14 +4,12 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
-#define HEAP_GROWTH ((size_t)32 << 20)
-#define SMALL_HEAP ((size_t)4 << 20)
 #define SETTLING_TIME (200 * MILLISECOND)
 #define WORTH_TRIMMING ((size_t)1 << 20)
 
@@ -60,24 +58,14 @@ size_t memory_available(void) {
 }
 
 void trimmer_init(Trimmer *trimmer) {
-    *trimmer = (Trimmer){.due = NEVER, .heap_start = sbrk(0)};
+    *trimmer = (Trimmer){.due = NEVER};
     /* Left to itself, malloc would hand buffers back to the kernel between two requests, and come
      * to copy large ones instead of remapping them. */
-    int growth = (int)MIN(HEAP_GROWTH, memory_available() / 64);
-    mallopt(M_TOP_PAD, growth);
-    mallopt(M_TRIM_THRESHOLD, 2 * growth);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
-}
-
-/* The tables live in malloc's heap and are read at random. With small pages, each lookup among a
- * million timers would also miss the TLB. The heap grows in steps that have room for huge ones. */
-static void advise_huge_pages(Trimmer *trimmer) {
-    char *end = sbrk(0);
-    char *start = trimmer->heap_start + SMALL_HEAP;
-    start -= (uintptr_t)start % SMALL_HEAP;
-    if (end != trimmer->heap_end && end > start)
-        madvise(start, (size_t)(end - start), MADV_HUGEPAGE);
-    trimmer->heap_end = end;
+    /* Huge pages would be faster, but in a virtual machine the first touch of one can stop the
+     * daemon, and so every client, for milliseconds. */
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 }
 
 static bool is_well_below(size_t used, size_t peak) {
@@ -88,7 +76,6 @@ Micros trimmer_run(Trimmer *trimmer, Engine *engine) {
     Micros now = engine_now(engine)->on[ELAPSED];
     size_t used = engine->memory.used;
     trimmer->peak = MAX(trimmer->peak, used);
-    advise_huge_pages(trimmer);
     if (!is_well_below(used, trimmer->peak))
         return trimmer->due = NEVER;
     /* While use is still falling, trimming would be done twice. */

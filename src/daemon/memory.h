@@ -7,8 +7,6 @@ typedef struct Trimmer {
     size_t peak;    /* of the engine's use, since the last trim */
     size_t settled; /* its use when `due` was set */
     Micros due;     /* or NEVER */
-    char *heap_start;
-    char *heap_end; /* when huge pages were last asked for */
 } Trimmer;
 
 /* RAM, or less if a cgroup or a resource limit says so. */

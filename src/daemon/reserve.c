@@ -1,6 +1,5 @@
 #include "daemon/reserve.h"
 
-#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
@@ -21,8 +20,6 @@ void reserve_init(Reserve *reserve, const Limits *limits) {
 static void lend(Reserve *reserve, Engine *engine) {
     munmap(reserve->memory, RESERVE_SIZE);
     reserve->memory = NULL;
-    /* Or the heap would ask for more at once than has just been freed. */
-    mallopt(M_TOP_PAD, 0);
     engine->limits.total_memory = MIN(reserve->usual_limit, engine->memory.used);
     log_message(LOG_ERR, "out of memory: refusing timers beyond the %zu bytes in use",
                 engine->memory.used);

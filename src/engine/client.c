@@ -7,8 +7,9 @@
 #include "engine/lifecycle.h"
 #include "engine/subscription.h"
 
-#define EVENT_WORK 3
+#define EVENT_WORK 2
 #define FREEING_WORK 3
+#define REAPED_PER_TURN (TURN_WORK / FREEING_WORK)
 
 static size_t client_size(size_t group_count) {
     return sizeof(Client) + group_count * sizeof(gid_t);
@@ -85,12 +86,16 @@ void client_close(Client *client) {
     list_remove(&client->in_journal);
     scope->account->connections--;
     scope->engine->connection_count--;
-    scope->engine->timers_being_freed += scope->ids.count;
+    scope->engine->timers_being_freed += scope->ids.count - scope->spent_count;
     scope_wake(scope);
 }
 
 static void free_slice(Client *client, Work work) {
     Scope *scope = &client->scope;
+    if (scope->spent) {
+        scope_reap(scope, REAPED_PER_TURN);
+        work = 0;
+    }
     for (Timer *timer; work > 0 && (timer = scope_walk(scope, &client->cursor));
          work -= FREEING_WORK) {
         timer_drop(scope, timer);
@@ -126,23 +131,25 @@ static void fire(Client *client, Timer *timer, Work *work) {
     *work -= EVENT_WORK + timer_catch_up_work(timer, expiry);
     client_send(client, (Event){.timer = timer, .expiry = expiry}, true);
     if (timer_is_over(timer)) {
-        timer_drop(scope, timer);
+        scope_spend(scope, timer);
         return;
     }
     plan_count_event(timer_plan(timer));
     scope_file_next(scope, timer);
 }
 
-/* Timers that can't be sent stay where they are, in order, and the lanes stay unwatched. */
-static void fire_due(Client *client, Work work) {
+/* Timers that can't be sent stay where they are, in order, and the lanes stay unwatched.
+ * True if the work ran out first. */
+static bool fire_due(Client *client, Work work) {
     Scope *scope = &client->scope;
     for (Timer *timer; work > 0 && (timer = scope_due(scope, &work));) {
         if (timer->id >= client->first_unconfirmed ||
             !client->outlet->reserve(client->outlet, timer))
-            return;
+            return false;
         fire(client, timer, &work);
     }
     scope_watch(scope);
+    return work <= 0;
 }
 
 void client_take_turn(Client *client) {
@@ -155,5 +162,8 @@ void client_take_turn(Client *client) {
     }
     timers_recalculate(&client->scope, &work);
     /* Timers get their share even if the chores above used up the turn. */
-    fire_due(client, MAX(work, TURN_WORK / 4));
+    if (!fire_due(client, MAX(work, TURN_WORK / 4)))
+        scope_reap(&client->scope, REAPED_PER_TURN);
+    if (client->scope.spent)
+        scope_wake(&client->scope);
 }

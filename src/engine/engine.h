@@ -51,7 +51,7 @@ struct Engine {
 
     Budget memory;
     size_t timer_count;
-    size_t timers_being_freed; /* of `timer_count`, those whose connections have closed */
+    size_t timers_being_freed; /* of `timer_count`, those spent, or whose connections have closed */
     size_t connection_count;
     uint64_t clients_ever;
     uint64_t counters[COUNTER_COUNT];

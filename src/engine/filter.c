@@ -5,7 +5,7 @@
 
 bool filter_matches(const Filter *filter, const Scope *scope, const Timer *timer) {
     Span name = timer_name(timer);
-    return (!filter->id || timer->id == filter->id) &&
+    return !timer_is_spent(timer) && (!filter->id || timer->id == filter->id) &&
            (!filter->name.length || span_equal(name, filter->name)) &&
            span_starts_with(name, filter->prefix) &&
            (!filter->has_state || timer_state(scope, timer) == filter->state);

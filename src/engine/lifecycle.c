@@ -149,7 +149,7 @@ bool timer_reschedule(Scope *scope, Timer *timer, Moment time, Work *work) {
 
 static void recalculate(Scope *scope, Timer *timer) {
     Plan *plan = timer_plan(timer);
-    if (!plan || !plan->options.cron ||
+    if (!plan || !plan->options.cron || timer_is_spent(timer) ||
         !plan_recalculate(plan, engine_now(scope->engine), scope->recalculation.correction))
         return;
 

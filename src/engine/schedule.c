@@ -262,5 +262,7 @@ Outcome engine_schedule(Client *client, ScheduleOrder *order, ScheduleResult *re
         .catching_up = TURN_WORK,
     };
     result->replaced = false;
+    /* Or a client that is never without due timers would fill its quota with spent ones. */
+    scope_reap(&client->scope, order->count);
     return order->image.queue.name.length ? schedule_in_queue(&work) : carry_out(&work, 0);
 }

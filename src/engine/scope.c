@@ -1,5 +1,7 @@
 #include "engine/scope.h"
 
+#include <sys/param.h>
+
 #include "engine/delivery.h"
 #include "engine/engine.h"
 
@@ -40,7 +42,7 @@ Timer *scope_find_id(const Scope *scope, TimerId id) {
     for (TableEntry *entry = table_seek(&scope->ids, hash); entry->hash == hash; entry++) {
         Timer *timer = slab_at(entry->ref);
         if (timer->id == id)
-            return timer;
+            return timer_is_spent(timer) ? NULL : timer;
     }
     return NULL;
 }
@@ -53,9 +55,12 @@ static TableEntry *name_entry(const Scope *scope, Name name) {
     return NULL;
 }
 
+static Timer *live_timer(const TableEntry *entry) {
+    return entry && !timer_is_spent(slab_at(entry->ref)) ? slab_at(entry->ref) : NULL;
+}
+
 Timer *scope_find_name(const Scope *scope, Name name) {
-    const TableEntry *entry = name_entry(scope, name);
-    return entry ? slab_at(entry->ref) : NULL;
+    return live_timer(name_entry(scope, name));
 }
 
 Timer *scope_walk(const Scope *scope, uint64_t *cursor) {
@@ -98,7 +103,7 @@ static bool claim_name(Scope *scope, Name name, Ref ref, Timer **displaced) {
     TableEntry *entry = name_entry(scope, name);
     if (!entry)
         return table_insert(&scope->names, table_hash(name.hash), ref);
-    *displaced = slab_at(entry->ref);
+    *displaced = live_timer(entry);
     entry->ref = ref;
     return true;
 }
@@ -140,6 +145,36 @@ void scope_discard(Scope *scope, Timer *timer) {
     scope_file(scope, timer, NO_MOMENT);
     budget_refund(&scope_payer(scope, timer)->memory, scope_cost(scope, timer));
     timer_free(timer);
+}
+
+void scope_spend(Scope *scope, Timer *timer) {
+    scope_file(scope, timer, NO_MOMENT);
+    timer->entry.next = scope->spent;
+    scope->spent = slab_ref(timer);
+    scope->spent_count++;
+    scope->engine->timers_being_freed++;
+}
+
+static void reap_group(Scope *scope, size_t count) {
+    Timer *timers[MOST_PREFETCHED];
+    for (size_t i = 0; i < count; i++) {
+        Timer *timer = timers[i] = slab_at(scope->spent);
+        scope->spent = timer->entry.next;
+        table_prefetch(&scope->ids, timer_id_hash(timer->id));
+        if (timer->name_length)
+            table_prefetch(&scope->names, table_hash(scope_name(scope, timer_name(timer)).hash));
+    }
+    for (size_t i = 0; i < count; i++) {
+        scope_unindex(scope, timers[i]);
+        scope_discard(scope, timers[i]);
+    }
+    scope->spent_count -= count;
+    scope->engine->timers_being_freed -= count;
+}
+
+void scope_reap(Scope *scope, size_t most) {
+    for (size_t left = MIN(most, scope->spent_count), count; left > 0; left -= count)
+        reap_group(scope, count = MIN(left, MOST_PREFETCHED));
 }
 
 void scope_file(Scope *scope, Timer *timer, Moment moment) {
@@ -184,16 +219,6 @@ void scope_prefetch_timers(const Scope *scope, const Table *table, const uint32_
         prefetch_links(scope, timers[i]);
 }
 
-/* Timers fall due in crowds, and each that ends must leave the tables. */
-static void prefetch_successor(const Scope *scope, const TimerEntry *entry) {
-    const Timer *next = slab_at(entry->next);
-    if (next->has_extra || scope->is_queue)
-        return;
-    prefetch_links(scope, next);
-    if (next->name_length)
-        table_prefetch(&scope->names, table_hash(scope_name(scope, timer_name(next)).hash));
-}
-
 static TimerEntry *lane_due(TimerLane *lane, Micros now, Work *work) {
     TimerEntry *entry = timer_lane_due(lane, now);
     for (unsigned moved; !entry && *work > 0 && (moved = timer_lane_prepare(lane, now));) {
@@ -210,7 +235,7 @@ Timer *scope_due(Scope *scope, Work *work) {
     TimerEntry *first =
         !elapsed || (wall && wall->deadline < elapsed->deadline + now->offset) ? wall : elapsed;
     if (first && first->next)
-        prefetch_successor(scope, first);
+        timer_prefetch(slab_at(first->next));
     return timer_of(first);
 }
 

@@ -21,6 +21,8 @@ struct Scope {
     Table ids;
     Table names;
     ScopeLane lanes[CLOCK_COUNT];
+    Ref spent; /* a chain through `entry.next` */
+    size_t spent_count;
     size_t cron_count;
     size_t durable_count;
     TreapNode by_key; /* in the engine's directory. The key survives restarts, so cursors do. */
@@ -46,7 +48,8 @@ Name scope_name(const Scope *scope, Span text);
 Timer *scope_find_id(const Scope *scope, TimerId id);
 Timer *scope_find_name(const Scope *scope, Name name);
 
-/* The timer with the lowest rank from `*cursor` on, or NULL. Moves the cursor past it. */
+/* The timer with the lowest rank from `*cursor` on, or NULL. Moves the cursor past it. Unlike
+ * the two above, it also finds spent ones. */
 Timer *scope_walk(const Scope *scope, uint64_t *cursor);
 
 /*
@@ -63,6 +66,13 @@ void scope_unindex(Scope *scope, Timer *timer);
 
 /* Frees and refunds a timer that is no longer indexed. */
 void scope_discard(Scope *scope, Timer *timer);
+
+/*
+ * Ends a connection timer now, and leaves taking it out of the tables, which costs more than its
+ * event, to scope_reap. So a crowd of events is not held up by the tidying.
+ */
+void scope_spend(Scope *scope, Timer *timer);
+void scope_reap(Scope *scope, size_t most);
 
 Account *scope_payer(const Scope *scope, const Timer *timer);
 size_t scope_cost(const Scope *scope, const Timer *timer);

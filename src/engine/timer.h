@@ -80,6 +80,11 @@ static inline Span timer_name(const Timer *timer) {
     return (Span){timer->tail + (timer->has_extra ? sizeof(TimerExtra) : 0), timer->name_length};
 }
 
+/* It has fired for the last time, and only waits to be freed (see scope_spend). */
+static inline bool timer_is_spent(const Timer *timer) {
+    return !timer->filed && !timer->owes;
+}
+
 static inline bool timer_repeats(const Timer *timer) {
     return timer->has_extra && plan_repeats(timer_plan(timer));
 }

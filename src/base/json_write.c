@@ -36,7 +36,7 @@ void json_write_string(Buffer *out, Span text) {
 
 /* The eight digits of a value below 10^8, first digit lowest, by dividing all lanes of a word at
  * once. */
-static uint64_t digit_bytes(uint32_t value) {
+static inline uint64_t digit_bytes(uint32_t value) {
     uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
     uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
     uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
@@ -45,11 +45,8 @@ static uint64_t digit_bytes(uint32_t value) {
 }
 
 /* Writes eight bytes, whatever the length. */
-static char *put_digits(char *at, uint64_t value) {
-    bool is_leading = value < EIGHT_DIGITS;
-    if (!is_leading)
-        at = put_digits(at, value / EIGHT_DIGITS);
-    uint64_t digits = digit_bytes((uint32_t)(value % EIGHT_DIGITS));
+static inline char *put_digits(char *at, uint64_t value, bool is_leading) {
+    uint64_t digits = digit_bytes((uint32_t)value);
     int zeros = is_leading ? __builtin_ctzll(digits | UINT64_C(1) << 56) / 8 : 0;
     uint64_t text = htole64((digits + UINT64_C(0x3030303030303030)) >> 8 * zeros);
     memcpy(at, &text, sizeof text);
@@ -63,5 +60,16 @@ void json_write_integer(Buffer *out, int64_t value) {
         return;
     if (value < 0)
         *at++ = '-';
-    buffer_commit(out, put_digits(at, value < 0 ? -(uint64_t)value : (uint64_t)value));
+    uint64_t low = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    uint64_t middle = low / EIGHT_DIGITS;
+    uint64_t high = middle / EIGHT_DIGITS;
+    if (high)
+        at = put_digits(at, high, true);
+    /* Times have all sixteen digits. Knowing so at once lets what follows be written meanwhile. */
+    if (middle >= EIGHT_DIGITS / 10)
+        at = put_digits(at, middle % EIGHT_DIGITS, false);
+    else if (middle)
+        at = put_digits(at, middle, true);
+    buffer_commit(out,
+                  middle ? put_digits(at, low % EIGHT_DIGITS, false) : put_digits(at, low, true));
 }

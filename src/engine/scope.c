@@ -99,13 +99,20 @@ static bool follows_calendar(const Timer *timer) {
     return timer->has_extra && timer_plan(timer)->options.cron;
 }
 
-static bool claim_name(Scope *scope, Name name, Ref ref, Timer **displaced) {
+static void pass_name(TableEntry *entry, Timer *heir) {
+    timer_of(slab_at(entry->ref))->holds_name = false;
+    heir->holds_name = true;
+    entry->ref = slab_ref(heir);
+}
+
+static bool claim_name(Scope *scope, Name name, Timer *timer, Timer **displaced) {
     TableEntry *entry = name_entry(scope, name);
-    if (!entry)
-        return table_insert(&scope->names, table_hash(name.hash), ref);
     *displaced = live_timer(entry);
-    entry->ref = ref;
-    return true;
+    if (entry)
+        pass_name(entry, timer);
+    else
+        timer->holds_name = table_insert(&scope->names, table_hash(name.hash), slab_ref(timer));
+    return timer->holds_name;
 }
 
 bool scope_add(Scope *scope, Timer *timer, const Name *name, Timer **displaced) {
@@ -115,7 +122,7 @@ bool scope_add(Scope *scope, Timer *timer, const Name *name, Timer **displaced) 
     table_prefetch(&scope->ids, timer_id_hash(timer->id + ID_LOOKAHEAD));
     if (!table_insert(&scope->ids, timer_id_hash(timer->id), ref))
         return false;
-    if (name && !claim_name(scope, *name, ref, displaced)) {
+    if (name && !claim_name(scope, *name, timer, displaced)) {
         table_remove(&scope->ids, timer_id_hash(timer->id), ref);
         return false;
     }
@@ -127,13 +134,12 @@ bool scope_add(Scope *scope, Timer *timer, const Name *name, Timer **displaced) 
 }
 
 void scope_return_name(Scope *scope, const Timer *timer, Timer *displaced) {
-    name_entry(scope, scope_name(scope, timer_name(timer)))->ref = slab_ref(displaced);
+    pass_name(name_entry(scope, scope_name(scope, timer_name(timer))), displaced);
 }
 
 void scope_unindex(Scope *scope, Timer *timer) {
     Ref ref = slab_ref(timer);
-    /* The name may have gone to a newer timer. */
-    if (timer->name_length)
+    if (timer->holds_name)
         table_remove(&scope->names, table_hash(scope_name(scope, timer_name(timer)).hash), ref);
     table_remove(&scope->ids, timer_id_hash(timer->id), ref);
     scope->cron_count -= follows_calendar(timer);
@@ -161,7 +167,7 @@ static void reap_group(Scope *scope, size_t count) {
         Timer *timer = timers[i] = slab_at(scope->spent);
         scope->spent = timer->entry.next;
         table_prefetch(&scope->ids, timer_id_hash(timer->id));
-        if (timer->name_length)
+        if (timer->holds_name)
             table_prefetch(&scope->names, table_hash(scope_name(scope, timer_name(timer)).hash));
     }
     for (size_t i = 0; i < count; i++) {

@@ -23,8 +23,9 @@ typedef struct Timer {
     uint64_t clock : 1; /* of `entry` */
     uint64_t filed : 1; /* `entry` is in a lane */
     uint64_t durable : 1;
-    uint64_t gated : 1; /* it must send nothing until the journal has confirmed its id */
-    uint64_t owes : 1;  /* it has a Delivery */
+    uint64_t gated : 1;      /* it must send nothing until the journal has confirmed its id */
+    uint64_t owes : 1;       /* it has a Delivery */
+    uint64_t holds_name : 1; /* its name leads to it, and not to a newer timer */
     uint64_t has_extra : 1;
     uint64_t has_data : 1;
     uint64_t name_length : 8;

@@ -8,8 +8,8 @@
 
 typedef uint64_t TimerId;
 
-/* Enough for 17 years at a million a second. */
-#define TIMER_ID_BITS 49
+/* Enough for nearly nine years at a million a second. */
+#define TIMER_ID_BITS 48
 #define TIMER_ID_LIMIT (UINT64_C(1) << TIMER_ID_BITS)
 
 /* A one-to-one scramble that spreads consecutive ids evenly. Walks go in this order. */

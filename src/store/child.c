@@ -17,6 +17,7 @@
 #define LOAD_PIECE (64 * 1024)
 #define BATCH_KEPT (1024 * 1024)
 #define SPACE_RETRY_MS 200
+#define LULL_MS 2
 #define AT_ONCE 0
 #define FOR_EVER (-1)
 
@@ -75,7 +76,9 @@ static bool batch_arrives(int timeout_ms) {
 /* Only a store that is short of space wakes up by itself, to see if some has come back. */
 static void await_batch(Child *child) {
     bool tidied = false;
-    while (!batch_arrives(AT_ONCE) && ledger_tidy(&child->ledger))
+    /* A slice takes several times as long as a commit, so it doesn't start between two of a
+     * client's. */
+    while (!batch_arrives(tidied ? AT_ONCE : LULL_MS) && ledger_tidy(&child->ledger))
         tidied = true;
     if (tidied && !batch_arrives(AT_ONCE)) {
         malloc_trim(0);

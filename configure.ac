@@ -7,6 +7,7 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall])
 AM_SILENT_RULES([yes])
 
+: "${CFLAGS=-g -O3}"
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AC_PROG_CC
@@ -22,6 +23,17 @@ AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+# A request passes through a dozen small files, so the daemon gains a tenth from being one unit.
+AC_ARG_ENABLE([lto], [AS_HELP_STRING([--disable-lto], [link tqd without whole-program optimisation])])
+AS_IF([test "$enable_lto" != no], [
+  plain_CFLAGS=$CFLAGS
+  CFLAGS="$CFLAGS -Werror -flto=auto -fno-plt"
+  AC_MSG_CHECKING([whether $CC can optimise at link time])
+  AC_LINK_IFELSE([AC_LANG_PROGRAM()], [enable_lto=yes LTO='-flto=auto -fno-plt'], [enable_lto=no])
+  AC_MSG_RESULT([$enable_lto])
+  CFLAGS=$plain_CFLAGS])
+AC_SUBST([LTO])
 
 # systemd searches these defaults for the prefixes /usr and /usr/local.
 AC_ARG_WITH([systemdsystemunitdir],

@@ -12,7 +12,10 @@ tqd_SOURCES = \
 	src/daemon/restart.c src/daemon/restart.h \
 	src/daemon/storage.c src/daemon/storage.h \
 	src/daemon/supervisor.c src/daemon/supervisor.h \
-	src/daemon/watch.h
-tqd_LDADD = libprotocol.la libengine.la libstore.la libcalendar.la libbase.la \
-	$(JSON_C_LIBS) $(SYSTEMD_LIBS)
+	src/daemon/watch.h \
+	$(libprotocol_la_SOURCES) $(libengine_la_SOURCES) $(libstore_la_SOURCES) \
+	$(libcalendar_la_SOURCES) $(libbase_la_SOURCES)
+# It has its own build of the libraries, since tests wrap some of their functions at link time.
+tqd_CFLAGS = $(AM_CFLAGS) $(LTO)
+tqd_LDADD = $(JSON_C_LIBS) $(SYSTEMD_LIBS) $(SQLITE_LIBS)
 EXTRA_DIST += docs/architecture.md docs/operations.md

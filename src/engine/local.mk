@@ -1,4 +1,4 @@
-noinst_LTLIBRARIES += libengine.la
+check_LTLIBRARIES += libengine.la
 libengine_la_SOURCES = \
 	src/engine/account.c src/engine/account.h \
 	src/engine/amend.c src/engine/amend.h \

@@ -1,4 +1,4 @@
-noinst_LTLIBRARIES += libprotocol.la
+check_LTLIBRARIES += libprotocol.la
 libprotocol_la_SOURCES = \
 	src/protocol/fields.c src/protocol/fields.h \
 	src/protocol/handover.h \

@@ -1,4 +1,4 @@
-noinst_LTLIBRARIES += libstore.la
+check_LTLIBRARIES += libstore.la
 libstore_la_SOURCES = \
 	src/store/backlog.c src/store/backlog.h \
 	src/store/checksum.h \

@@ -21,9 +21,9 @@ bootstrap() {
 }
 
 configure_flavour() {
-    local flags options=(--disable-static --enable-werror)
+    local flags options=(--disable-static --disable-lto --enable-werror)
     case $1 in
-    release) flags='-O2 -g' options=() ;;
+    release) flags='-O3 -g' options=() ;;
     plain) flags='-O2 -g -D_FORTIFY_SOURCE=2' ;;
     asan) flags='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' ;;
     tsan) flags='-O1 -g -fsanitize=thread' ;;

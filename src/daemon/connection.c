@@ -97,7 +97,8 @@ void connection_take_turn(Daemon *daemon, Connection *connection) {
     /* A delay counts from no earlier than when its request was sent. */
     daemon_advance(daemon);
     session_take_turn(session);
-    connection_flush(daemon, connection);
+    if (!session_output_can_wait(session))
+        connection_flush(daemon, connection);
     if ((connection->readable && session_wants_input(session)) ||
         (!connection->is_full && session_output(session).length))
         session_wake(session);

@@ -187,6 +187,7 @@ static bool answer(Session *session, Line line, Work *work) {
         return false;
     }
     inbox_drop(&session->inbox, line);
+    session->answered_bytes += line.size;
     return post_reply(session, first_id);
 }
 
@@ -222,7 +223,14 @@ void session_take_turn(Session *session) {
     client_take_turn(session->client);
 }
 
+bool session_output_can_wait(Session *session) {
+    return session->answered_bytes < buffer_length(&session->inbox.bytes) && !session->is_paused &&
+           !session->outbox.event_bytes && !session->outbox.gate_count &&
+           has_room_for_replies(session) && first_line(session).kind == WHOLE_LINE;
+}
+
 void session_sent(Session *session, size_t length) {
+    session->answered_bytes = 0;
     outbox_consume(&session->outbox, length);
 }
 

@@ -25,12 +25,13 @@ typedef struct Session {
     List link;
     Inbox inbox;
     Outbox outbox;
-    OpProgress progress; /* of the first line */
-    Buffer reply;        /* to the first line, so far */
-    bool reply_is_whole; /* and found no memory in the outbox */
-    bool is_paused;      /* the first line waits for the engine to call */
-    bool is_deaf;        /* nothing more can be sent */
-    bool events_wait;    /* one found no room */
+    OpProgress progress;   /* of the first line */
+    Buffer reply;          /* to the first line, so far */
+    bool reply_is_whole;   /* and found no memory in the outbox */
+    bool is_paused;        /* the first line waits for the engine to call */
+    bool is_deaf;          /* nothing more can be sent */
+    bool events_wait;      /* one found no room */
+    size_t answered_bytes; /* of requests, since output was last sent */
     size_t charged;
 } Session;
 
@@ -68,6 +69,10 @@ bool session_release_replies(Session *session);
 
 /* It can't go on for lack of memory: gives it a turn a little later. Returns false. */
 bool session_starve(Session *session);
+
+/* Sending costs as much as ten requests. A client that has more of them waiting here than have been
+ * answered since it last heard loses nothing if its replies go with the next turn's. */
+bool session_output_can_wait(Session *session);
 
 static inline Span session_output(const Session *session) {
     return buffer_span(&session->outbox.ready);

@@ -35,8 +35,8 @@ uint64_t siphash(SipKey key, Span text) {
         absorb(v, le64toh(word));
     }
     uint64_t last = (uint64_t)text.length << 56;
-    for (int shift = 0; done < text.length; done++, shift += 8)
-        last |= (uint64_t)(uint8_t)text.bytes[done] << shift;
+    for (size_t i = 0; i < text.length % 8; i++)
+        last |= (uint64_t)(uint8_t)text.bytes[done + i] << 8 * i;
     absorb(v, last);
     v[2] ^= 0xff;
     absorb(v, 0);

@@ -66,8 +66,10 @@ static inline bool request_has(const Request *request, Field field) {
     return request->present & BIT(field);
 }
 
+/* Empty for any other type. */
 static inline Span text_of(json_object *string) {
-    return (Span){json_object_get_string(string), (size_t)json_object_get_string_len(string)};
+    size_t length = (size_t)json_object_get_string_len(string);
+    return length ? (Span){json_object_get_string(string), length} : SPAN("");
 }
 
 /* Checks what names and the like must be: short, and free of control characters. */

@@ -100,11 +100,12 @@ bool read_text(Request *request, Field field, Span *out) {
 }
 
 static bool to_name(Request *request, Field field, json_object *value, Span *out) {
-    if (!json_object_is_type(value, json_type_string))
-        return refuse_field(request, field, "must be a string");
     *out = text_of(value);
-    return out->length ? request_check_text(request, field, *out)
-                       : refuse_field(request, field, "must not be empty");
+    if (out->length)
+        return request_check_text(request, field, *out);
+    return refuse_field(request, field,
+                        json_object_is_type(value, json_type_string) ? "must not be empty"
+                                                                     : "must be a string");
 }
 
 bool read_name(Request *request, Field field, Span *out) {
@@ -241,10 +242,10 @@ bool read_names(Request *request, Span *names, size_t *count) {
         *count = 1;
     if (!request_has(request, F_NAMES))
         return read_name(request, F_NAME, &names[0]);
-    *count = json_object_array_length(request->values[F_NAMES]);
+    const array_list *items = json_object_get_array(request->values[F_NAMES]);
+    *count = items->length;
     for (size_t i = 0; i < *count; i++)
-        if (!to_name(request, F_NAMES, json_object_array_get_idx(request->values[F_NAMES], i),
-                     &names[i]))
+        if (!to_name(request, F_NAMES, items->array[i], &names[i]))
             return blame_item(request, i);
     return true;
 }

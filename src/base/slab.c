@@ -31,6 +31,7 @@ typedef struct Page {
 } Page;
 
 char *slab_regions[SLAB_REGION_COUNT];
+uint16_t slab_region_numbers[SLAB_PLACE_COUNT];
 
 static struct {
     Page *pages[SLAB_REGION_COUNT];
@@ -47,7 +48,7 @@ __attribute__((constructor)) static void slab_init(void) {
     list_init(&slab.returned);
 }
 
-static char *map_region(void) {
+static char *map_aligned(void) {
     char *mapped = mmap(NULL, 2 * SLAB_REGION_SIZE, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED)
@@ -59,6 +60,19 @@ static char *map_region(void) {
     return mapped + lead;
 }
 
+static bool place_is_taken(const char *region) {
+    const char *holder = slab_regions[slab_region_numbers[slab_place(region)]];
+    return holder && slab_place(holder) == slab_place(region);
+}
+
+/* Places repeat only every 128 GiB. A misfit stays mapped, or it would be offered again. */
+static char *map_region(void) {
+    char *region = map_aligned();
+    while (region && place_is_taken(region))
+        region = map_aligned();
+    return region;
+}
+
 static bool add_region(void) {
     Page *pages =
         slab.region_count < SLAB_REGION_COUNT ? calloc(PAGES_PER_REGION, sizeof *pages) : NULL;
@@ -68,7 +82,7 @@ static bool add_region(void) {
         return false;
     }
     Ref start = (Ref)slab.region_count << SLAB_OFFSET_BITS;
-    *(Ref *)(void *)region = start;
+    slab_region_numbers[slab_place(region)] = (uint16_t)slab.region_count;
     slab_regions[slab.region_count] = region;
     slab.pages[slab.region_count++] = pages;
     for (Ref i = 0; i < PAGES_PER_REGION; i++) {
@@ -79,17 +93,13 @@ static bool add_region(void) {
     return true;
 }
 
-static bool holds_region_header(const Page *page) {
-    return page->start % (1U << SLAB_OFFSET_BITS) == 0;
-}
-
 static Page *open_page(size_t grains) {
     if (list_empty(&slab.empty) && list_empty(&slab.returned) && !add_region())
         return NULL;
     List *link = list_empty(&slab.empty) ? slab.returned.next : slab.empty.previous;
     Page *page = CONTAINER_OF(link, Page, link);
     page->freed = 0;
-    page->untouched = holds_region_header(page);
+    page->untouched = page->start == 0; /* 0 is no cell */
     page->cell_grains = (uint16_t)grains;
     list_append(&slab.with_room[grains], link);
     return page;
@@ -131,8 +141,6 @@ bool slab_trim(void) {
     for (int i = 0; i < PAGES_PER_TRIM && !list_empty(&slab.empty); i++) {
         Page *page = CONTAINER_OF(slab.empty.next, Page, link);
         madvise(slab_at(page->start), PAGE_BYTES, MADV_DONTNEED);
-        if (holds_region_header(page))
-            *(Ref *)slab_at(page->start) = page->start;
         list_append(&slab.returned, &page->link);
     }
     return !list_empty(&slab.empty);

@@ -20,8 +20,12 @@ typedef uint32_t Ref;
 #define SLAB_REGION_SIZE ((size_t)SLAB_GRAIN << SLAB_OFFSET_BITS)
 #define SLAB_REGION_COUNT (1 << (32 - SLAB_OFFSET_BITS))
 
-/* Each region is aligned to its size, and begins with the Ref of its first byte. */
+#define SLAB_PLACE_COUNT (4 * SLAB_REGION_COUNT)
+
+/* From a region's number to its address, which is aligned to its size, and back. A header in each
+ * region would be slower: all would compete for one set of the cache and of the TLB. */
 extern char *slab_regions[SLAB_REGION_COUNT];
+extern uint16_t slab_region_numbers[SLAB_PLACE_COUNT];
 
 /* Uninitialised, or NULL. */
 void *slab_alloc(size_t size);
@@ -39,7 +43,12 @@ static inline void *slab_at(Ref ref) {
            (size_t)(ref % (1 << SLAB_OFFSET_BITS)) * SLAB_GRAIN;
 }
 
+/* No two regions have the same place. */
+static inline size_t slab_place(const void *address) {
+    return (uintptr_t)address / SLAB_REGION_SIZE % SLAB_PLACE_COUNT;
+}
+
 static inline Ref slab_ref(const void *cell) {
-    size_t offset = (uintptr_t)cell % SLAB_REGION_SIZE;
-    return *(const Ref *)(const void *)((const char *)cell - offset) + (Ref)(offset / SLAB_GRAIN);
+    return (Ref)slab_region_numbers[slab_place(cell)] << SLAB_OFFSET_BITS |
+           (Ref)((uintptr_t)cell % SLAB_REGION_SIZE / SLAB_GRAIN);
 }

@@ -4,22 +4,25 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define SPLIT_COUNT 1024
-#define MAX_DEPTH 20
+#define SPLIT_COUNT 4096
+#define MAX_DEPTH 18
 #define FEWEST_HOMES 4
 #define WALK_LOOKAHEAD 12
+#define USUAL_REACH 7 /* of a search or a change, in entries from its home */
+#define VARIATION_STEP 157
 
-/* A segment is built 56% full and rebuilt at 81%: 10 to 14 bytes an entry. */
-static uint32_t homes_for(size_t count) {
-    return (uint32_t)(count * 16 / 9 + FEWEST_HOMES);
+/* A segment is built 53% to 62% full and rebuilt at 81%: 10 to 15 bytes an entry. Were they all
+ * built alike, evenly spread hashes would have them all rebuilt at the same moment. */
+static uint32_t homes_for(size_t count, uint8_t variation) {
+    return (uint32_t)(count * (1664 + variation) / 1024 + FEWEST_HOMES);
 }
 
 static bool is_crowded(const TableSegment *segment) {
-    return (size_t)segment->count * 16 >= (size_t)segment->homes * 13;
+    return segment->overflows || (size_t)segment->count * 16 >= (size_t)segment->homes * 13;
 }
 
 static bool is_sparse(const TableSegment *segment) {
-    return segment->homes > 4 * homes_for(segment->count);
+    return segment->homes > 4 * homes_for(segment->count, 0);
 }
 
 static size_t place_count(const Table *table) {
@@ -36,30 +39,29 @@ static void release(Table *table, TableSegment *segment) {
 }
 
 /* Copies entries to their homes or just after, keeping the last two places empty. */
-static bool lay_out(TableSegment *segment, const TableEntry *from, const TableEntry *end) {
-    memset(segment->entries, 0xff, segment->length * sizeof(TableEntry));
+static bool lay_out(TableSegment segment, const TableEntry *from, const TableEntry *end) {
+    memset(segment.entries, 0xff, segment.length * sizeof(TableEntry));
     size_t next = 0;
-    /* Without a branch on empty entries, which no predictor can learn: they overwrite a free place.
-     */
-    for (; from < end && next + 2 < segment->length; from++) {
+    /* Empty entries overwrite a free place, since no predictor could learn a branch on them. */
+    for (; from < end && next + 2 < segment.length; from++) {
         size_t live = from->hash != TABLE_EMPTY;
-        size_t home = table_home(segment, from->hash) & -live;
+        size_t home = table_home(&segment, from->hash) & -live;
         next = MAX(next, home);
-        segment->entries[next] = *from;
+        segment.entries[next] = *from;
         next += live;
     }
-    return from == end && next + 2 <= segment->length;
+    return from == end && next + 2 <= segment.length;
 }
 
 static bool build(Table *table, TableSegment *segment, const TableEntry *from,
                   const TableEntry *end) {
-    segment->homes = homes_for(segment->count);
+    segment->homes = homes_for(segment->count, table->variation += VARIATION_STEP);
     for (uint32_t overflow = 4 + segment->homes / 64;; overflow *= 4) {
         segment->length = segment->homes + overflow;
         segment->entries = malloc(segment->length * sizeof(TableEntry));
         if (!segment->entries)
             return false;
-        if (lay_out(segment, from, end))
+        if (lay_out(*segment, from, end))
             break;
         free(segment->entries);
     }
@@ -134,13 +136,12 @@ static bool try_insert(Table *table, TableSegment *segment, TableEntry added) {
     if (is_crowded(segment))
         return false;
     TableEntry *place = table_seek(table, added.hash);
-    TableEntry *hole = place;
-    while (hole->hash != TABLE_EMPTY)
-        hole++;
-    if (hole == segment->entries + segment->length - 1)
-        return false;
-    memmove(place + 1, place, (size_t)(hole - place) * sizeof *place);
-    *place = added;
+    for (; added.hash != TABLE_EMPTY; place++) {
+        TableEntry pushed = *place;
+        *place = added;
+        added = pushed;
+    }
+    segment->overflows = place == segment->entries + segment->length - 1;
     segment->count++;
     table->count++;
     return true;
@@ -194,6 +195,17 @@ const TableEntry *table_lower_bound(const Table *table, uint32_t hash) {
             return NULL;
         entry = segment->entries;
     }
+}
+
+void table_prefetch(const Table *table, const uint32_t *hashes, size_t count) {
+    const void *homes[PREFETCH_GROUP];
+    if (!table->directory)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        const TableSegment *segment = table_segment(table, hashes[i]);
+        homes[i] = &segment->entries[table_home(segment, hashes[i])];
+    }
+    prefetch_each(homes, count, USUAL_REACH * sizeof(TableEntry));
 }
 
 void table_prefetch_ahead(const Table *table, const TableEntry *entry) {

@@ -2,7 +2,7 @@
  * A hash table of Refs that never pauses to grow, and can be walked while it changes.
  *
  * The top bits of a hash choose a segment, and a segment that fills up is resized or split by
- * itself, so no step moves more than about a thousand entries. Entries lie in order of hash (linear
+ * itself, so no step moves more than a few thousand entries. Entries lie in order of hash (linear
  * probing, kept sorted), so a hash is a cursor that survives any resizing.
  *
  * The table knows hashes, not keys: callers look through the entries that have theirs.
@@ -28,7 +28,8 @@ typedef struct TableSegment {
     uint32_t homes;      /* hashes are spread over this many entries; the rest take the overflow */
     uint32_t length;
     uint32_t count;
-    uint32_t depth; /* how many top bits its hashes share */
+    uint16_t depth; /* how many top bits its hashes share */
+    bool overflows; /* the entry before the last has been taken */
 } TableSegment;
 
 /* All zeros but the budget is an empty table. */
@@ -37,6 +38,7 @@ typedef struct Table {
      * have only its depth. */
     TableSegment *directory;
     uint32_t depth;
+    uint8_t variation; /* in the size of the segment that was built last */
     size_t count;
     Budget *budget;
 } Table;
@@ -49,6 +51,9 @@ void table_remove(Table *table, uint32_t hash, Ref ref);
 
 /* The first entry whose hash is at least `hash`, or NULL. */
 const TableEntry *table_lower_bound(const Table *table, uint32_t hash);
+
+/* Asks the cache for the places of up to PREFETCH_GROUP hashes. */
+void table_prefetch(const Table *table, const uint32_t *hashes, size_t count);
 
 /* Asks the cache for the cell that a walk will meet a few entries after `entry`. */
 void table_prefetch_ahead(const Table *table, const TableEntry *entry);
@@ -77,16 +82,9 @@ static inline TableEntry *table_seek(const Table *table, uint32_t hash) {
         return &none;
     const TableSegment *segment = table_segment(table, hash);
     TableEntry *entry = &segment->entries[table_home(segment, hash)];
+    /* Smaller hashes come first, so the usual few are passed without a branch. */
+    entry += (entry[0].hash < hash) + (entry[1].hash < hash);
     while (entry->hash < hash)
         entry++;
     return entry;
-}
-
-static inline void table_prefetch(const Table *table, uint32_t hash) {
-    if (table->directory) {
-        const TableSegment *segment = table_segment(table, hash);
-        const TableEntry *home = &segment->entries[table_home(segment, hash)];
-        prefetch(home);
-        prefetch((const char *)home + 48);
-    }
 }

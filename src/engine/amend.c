@@ -6,17 +6,14 @@
 
 #define AMEND_WORK 3
 
-/* So many timers are prefetched together. */
-#define GROUP_SIZE 32
-
 typedef struct Amending {
     Client *client;
     Scope *scope;
     const Amendment *amendment;
     AmendmentProgress *progress;
     Work *work;
-    Work *
-        catching_up; /* apart from `work`, which a list may overdraw so as to be done in one turn */
+    /* Apart from `work`, which a list may overdraw so as to be done in one turn. */
+    Work *catching_up;
 } Amending;
 
 static bool yield(const Amending *job) {
@@ -24,8 +21,9 @@ static bool yield(const Amending *job) {
     return false;
 }
 
-/* False, with nothing changed, if it has to wait for a later turn. */
-static bool amend(const Amending *job, Timer *timer, size_t index) {
+/* `name` is the one that led to the timer, or NULL. False, with nothing changed, if it has to wait
+ * for a later turn. */
+static bool amend(const Amending *job, Timer *timer, const Name *name, size_t index) {
     Engine *engine = job->scope->engine;
     AmendmentProgress *progress = job->progress;
     const Moment *times = job->amendment->times;
@@ -41,6 +39,8 @@ static bool amend(const Amending *job, Timer *timer, size_t index) {
     }
     progress->reports_durable |= timer->durable;
     bool changed = !times || timer_reschedule(job->scope, timer, times[index], job->catching_up);
+    if (!times && name)
+        scope_release_name(job->scope, timer, *name);
     if (!times)
         progress->in_flight += timer_cancel(job->scope, timer);
     progress->changed += changed;
@@ -49,15 +49,14 @@ static bool amend(const Amending *job, Timer *timer, size_t index) {
     return true;
 }
 
-/* One name can have any number of them, so even a list may have to yield.
- */
+/* One name can have any number of them, so even a list may have to yield. */
 static bool cancel_replaced(const Amending *job, Name name) {
     const Delivery *delivery;
     for (int done = 0; (delivery = delivery_next_replaced(queue_of(job->scope), name, NULL));
          done++) {
         if (done > 0 && *job->work <= 0)
             return yield(job);
-        if (!amend(job, delivery->timer, 0))
+        if (!amend(job, delivery->timer, NULL, 0))
             return false;
     }
     return true;
@@ -72,13 +71,13 @@ static bool amend_listed_one(const Amending *job, Name name, size_t index) {
                                     : scope_find_id(scope, amendment->ids[index]);
     /* "Not there" may be so only by a change that is not yet on disk. */
     job->progress->reports_durable |= !timer;
-    return !timer || amend(job, timer, index);
+    return !timer || amend(job, timer, amendment->names ? &name : NULL, index);
 }
 
 static void prefetch_group(const Amending *job, size_t first, size_t count, Name *names) {
     const Amendment *amendment = job->amendment;
     const Table *table = amendment->names ? &job->scope->names : &job->scope->ids;
-    uint32_t hashes[GROUP_SIZE];
+    uint32_t hashes[PREFETCH_GROUP];
     for (size_t i = 0; i < count; i++) {
         names[i] =
             amendment->names ? scope_name(job->scope, amendment->names[first + i]) : (Name){0};
@@ -86,15 +85,15 @@ static void prefetch_group(const Amending *job, size_t first, size_t count, Name
             amendment->names ? table_hash(names[i].hash) : timer_id_hash(amendment->ids[first + i]);
     }
     if (count > 1)
-        scope_prefetch_timers(job->scope, table, hashes, count);
+        scope_prefetch_timers(job->scope, table, hashes, count, !amendment->times);
 }
 
 static bool amend_listed(const Amending *job) {
     uint64_t *position = &job->progress->position;
     while (*position < job->amendment->count) {
-        Name names[GROUP_SIZE];
+        Name names[PREFETCH_GROUP];
         size_t left = job->amendment->count - *position;
-        size_t count = left < GROUP_SIZE ? left : GROUP_SIZE;
+        size_t count = left < PREFETCH_GROUP ? left : PREFETCH_GROUP;
         prefetch_group(job, *position, count, names);
         for (size_t i = 0; i < count; i++, ++*position)
             if (!amend_listed_one(job, names[i], *position))
@@ -114,7 +113,8 @@ static bool amend_filtered(const Amending *job) {
         if (!timer)
             return true;
         if (timer->id < progress->horizon &&
-            filter_matches(&job->amendment->filter, job->scope, timer) && !amend(job, timer, 0))
+            filter_matches(&job->amendment->filter, job->scope, timer) &&
+            !amend(job, timer, NULL, 0))
             return false;
         progress->position = cursor;
     }

@@ -108,7 +108,7 @@ CronSchedule *engine_cron_schedule(Engine *engine, Span text, const Zone *zone, 
     CronSchedule *recent = engine->recent_cron;
     if (recent && recent->zone == zone && span_equal(cron_schedule_text(recent), text))
         return recent;
-    Cron cron;
+    Cron cron = {0};
     refusal->code = BAD_REQUEST;
     if (!cron_parse(text, &cron, &refusal->problem))
         return NULL;

@@ -29,7 +29,7 @@ Timer *load_timer(Engine *engine, Client *client, const TimerImage *image) {
     if (!scope)
         return NULL;
     Name name = scope_name(scope, image->spec.name);
-    table_prefetch(&scope->names, table_hash(name.hash));
+    table_prefetch(&scope->names, &(uint32_t){table_hash(name.hash)}, 1);
     Timer *older = scope_find_id(scope, image->spec.id);
     Timer *displaced;
     Timer *timer = timer_install(scope, image, name, NULL, &displaced);

@@ -4,11 +4,11 @@
  */
 #include "engine/schedule.h"
 
+#include <sys/param.h>
+
 #include "engine/engine.h"
 #include "engine/lifecycle.h"
 #include "engine/record.h"
-
-#define PREFETCH_DISTANCE 8
 
 typedef struct Placement {
     Name name;
@@ -108,20 +108,21 @@ static bool place(Scheduling *work, size_t index) {
     return true;
 }
 
-static void prefetch_name(const Scheduling *work, size_t index) {
-    if (index < work->order->count)
-        table_prefetch(&work->scope->names, table_hash(work->placements[index].name.hash));
+static void prefetch_group(const Scheduling *work, size_t first) {
+    uint32_t hashes[PREFETCH_GROUP];
+    size_t count = MIN(work->order->count - first, PREFETCH_GROUP);
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = table_hash(work->placements[first + i].name.hash);
+    scope_prefetch_timers(work->scope, &work->scope->names, hashes, count, true);
 }
 
 static bool place_all(Scheduling *work) {
     const ScheduleOrder *order = work->order;
-    for (size_t i = 0; i < order->count; i++) {
+    for (size_t i = 0; i < order->count; i++)
         work->placements[i] = (Placement){.name = scope_name(work->scope, order->names[i])};
-        if (i < PREFETCH_DISTANCE)
-            prefetch_name(work, i);
-    }
     for (size_t i = 0; i < order->count; i++) {
-        prefetch_name(work, i + PREFETCH_DISTANCE);
+        if (i % PREFETCH_GROUP == 0 && order->count > 1)
+            prefetch_group(work, i);
         if (!place(work, i))
             return false;
     }

@@ -4,13 +4,11 @@
 
 #include "engine/delivery.h"
 #include "engine/engine.h"
+#include "engine/timer_list.h"
 
 /* The three table entries that a timer can have. In a group's queue the tables have no one payer.
  */
 #define GROUP_INDEX_COST 48
-
-#define ID_LOOKAHEAD 6
-#define MOST_PREFETCHED 32
 
 void scope_init(Scope *scope, Engine *engine, Account *account, int64_t key) {
     Budget *budget = &account->memory;
@@ -115,11 +113,19 @@ static bool claim_name(Scope *scope, Name name, Timer *timer, Timer **displaced)
     return timer->holds_name;
 }
 
+/* Ids mostly come in a row, so the places of the coming ones are known already. */
+static void prefetch_coming_ids(const Scope *scope, TimerId id) {
+    uint32_t hashes[PREFETCH_GROUP];
+    for (size_t i = 0; i < PREFETCH_GROUP; i++)
+        hashes[i] = timer_id_hash(id + 1 + i);
+    table_prefetch(&scope->ids, hashes, PREFETCH_GROUP);
+}
+
 bool scope_add(Scope *scope, Timer *timer, const Name *name, Timer **displaced) {
     Ref ref = slab_ref(timer);
     *displaced = NULL;
-    /* Ids mostly come in a row, so a later timer's place is known already. */
-    table_prefetch(&scope->ids, timer_id_hash(timer->id + ID_LOOKAHEAD));
+    if (timer->id % PREFETCH_GROUP == 0)
+        prefetch_coming_ids(scope, timer->id);
     if (!table_insert(&scope->ids, timer_id_hash(timer->id), ref))
         return false;
     if (name && !claim_name(scope, *name, timer, displaced)) {
@@ -137,11 +143,15 @@ void scope_return_name(Scope *scope, const Timer *timer, Timer *displaced) {
     pass_name(name_entry(scope, scope_name(scope, timer_name(timer))), displaced);
 }
 
+void scope_release_name(Scope *scope, Timer *timer, Name name) {
+    table_remove(&scope->names, table_hash(name.hash), slab_ref(timer));
+    timer->holds_name = false;
+}
+
 void scope_unindex(Scope *scope, Timer *timer) {
-    Ref ref = slab_ref(timer);
     if (timer->holds_name)
-        table_remove(&scope->names, table_hash(scope_name(scope, timer_name(timer)).hash), ref);
-    table_remove(&scope->ids, timer_id_hash(timer->id), ref);
+        scope_release_name(scope, timer, scope_name(scope, timer_name(timer)));
+    table_remove(&scope->ids, timer_id_hash(timer->id), slab_ref(timer));
     scope->cron_count -= follows_calendar(timer);
     scope->durable_count -= timer->durable;
     scope->engine->timer_count--;
@@ -162,15 +172,22 @@ void scope_spend(Scope *scope, Timer *timer) {
 }
 
 static void reap_group(Scope *scope, size_t count) {
-    Timer *timers[MOST_PREFETCHED];
+    Timer *timers[PREFETCH_GROUP];
+    Name names[PREFETCH_GROUP];
+    uint32_t id_hashes[PREFETCH_GROUP];
+    uint32_t name_hashes[PREFETCH_GROUP];
     for (size_t i = 0; i < count; i++) {
         Timer *timer = timers[i] = slab_at(scope->spent);
         scope->spent = timer->entry.next;
-        table_prefetch(&scope->ids, timer_id_hash(timer->id));
-        if (timer->holds_name)
-            table_prefetch(&scope->names, table_hash(scope_name(scope, timer_name(timer)).hash));
+        names[i] = timer->holds_name ? scope_name(scope, timer_name(timer)) : (Name){0};
+        id_hashes[i] = timer_id_hash(timer->id);
+        name_hashes[i] = table_hash(names[i].hash);
     }
+    table_prefetch(&scope->ids, id_hashes, count);
+    table_prefetch(&scope->names, name_hashes, count);
     for (size_t i = 0; i < count; i++) {
+        if (timers[i]->holds_name)
+            scope_release_name(scope, timers[i], names[i]);
         scope_unindex(scope, timers[i]);
         scope_discard(scope, timers[i]);
     }
@@ -180,7 +197,7 @@ static void reap_group(Scope *scope, size_t count) {
 
 void scope_reap(Scope *scope, size_t most) {
     for (size_t left = MIN(most, scope->spent_count), count; left > 0; left -= count)
-        reap_group(scope, count = MIN(left, MOST_PREFETCHED));
+        reap_group(scope, count = MIN(left, PREFETCH_GROUP));
 }
 
 void scope_file(Scope *scope, Timer *timer, Moment moment) {
@@ -199,30 +216,40 @@ void scope_file_next(Scope *scope, Timer *timer) {
                timer->has_extra ? plan_deadline(timer_plan(timer)) : timer_next(timer));
 }
 
-static void prefetch_links(const Scope *scope, const Timer *timer) {
-    table_prefetch(&scope->ids, timer_id_hash(timer->id));
-    if (timer->filed && timer->entry.previous)
-        prefetch(slab_at(timer->entry.previous));
-    if (timer->filed && timer->entry.next)
-        prefetch(slab_at(timer->entry.next));
+static void prefetch_neighbours(const void *const *timers, size_t count) {
+    const void *neighbours[2 * PREFETCH_GROUP];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Timer *timer = timers[i];
+        if (timer->filed && timer->entry.previous)
+            neighbours[found++] = &timer_entry_at(timer->entry.previous)->next;
+        if (timer->filed && timer->entry.next)
+            neighbours[found++] = &timer_entry_at(timer->entry.next)->previous;
+    }
+    prefetch_each(neighbours, found, 1);
 }
 
-static const Timer *first_with_hash(const Table *table, uint32_t hash) {
-    const TableEntry *entry = table_seek(table, hash);
-    return entry->hash == hash ? slab_at(entry->ref) : NULL;
+static void prefetch_ids(const Scope *scope, const void *const *timers, size_t count) {
+    uint32_t hashes[PREFETCH_GROUP];
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = timer_id_hash(((const Timer *)timers[i])->id);
+    table_prefetch(&scope->ids, hashes, count);
 }
 
 void scope_prefetch_timers(const Scope *scope, const Table *table, const uint32_t *hashes,
-                           size_t count) {
-    const Timer *timers[MOST_PREFETCHED];
+                           size_t count, bool will_remove) {
+    const void *timers[PREFETCH_GROUP];
     size_t found = 0;
-    for (size_t i = 0; i < count; i++)
-        table_prefetch(table, hashes[i]);
-    for (size_t i = 0; i < count && found < MOST_PREFETCHED; i++)
-        if ((timers[found] = first_with_hash(table, hashes[i])))
-            timer_prefetch(timers[found++]);
-    for (size_t i = 0; i < found; i++)
-        prefetch_links(scope, timers[i]);
+    table_prefetch(table, hashes, count);
+    for (size_t i = 0; i < count; i++) {
+        const TableEntry *entry = table_seek(table, hashes[i]);
+        if (entry->hash == hashes[i])
+            timers[found++] = slab_at(entry->ref);
+    }
+    prefetch_each(timers, found, TIMER_PREFETCH_SIZE);
+    prefetch_neighbours(timers, found);
+    if (will_remove && table != &scope->ids)
+        prefetch_ids(scope, timers, found);
 }
 
 static TimerEntry *lane_due(TimerLane *lane, Micros now, Work *work) {

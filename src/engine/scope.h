@@ -61,6 +61,9 @@ bool scope_add(Scope *scope, Timer *timer, const Name *name, Timer **displaced);
 /* Gives the name that `timer` has taken back to the one that it displaced. */
 void scope_return_name(Scope *scope, const Timer *timer, Timer *displaced);
 
+/* Makes it unknown by the name that it holds. Spares scope_unindex the hashing. */
+void scope_release_name(Scope *scope, Timer *timer, Name name);
+
 /* Makes it unknown by id and name, and takes it out of the count of live timers. */
 void scope_unindex(Scope *scope, Timer *timer);
 
@@ -89,9 +92,7 @@ Timer *scope_due(Scope *scope, Work *work);
 /* Ends a turn after which the scope can take due timers again. */
 void scope_watch(Scope *scope);
 
-/*
- * Asks the cache for what finding and removing a few timers will touch. Each step is done for all
- * of them, so that their misses overlap. `table` is the scope's `ids` or `names`.
- */
+/* Asks the cache for what finding and moving or removing up to PREFETCH_GROUP timers will touch.
+ * `table` is the scope's `ids` or `names`. */
 void scope_prefetch_timers(const Scope *scope, const Table *table, const uint32_t *hashes,
-                           size_t count);
+                           size_t count, bool will_remove);

@@ -114,7 +114,8 @@ static inline bool timer_is_over(const Timer *timer) {
 }
 
 /* The header, and as much of the name as memcmp reads at once: they may straddle two lines. */
+#define TIMER_PREFETCH_SIZE (sizeof(Timer) + 32)
+
 static inline void timer_prefetch(const Timer *timer) {
-    prefetch(timer);
-    prefetch(timer->tail + 31);
+    prefetch_each(&(const void *){timer}, 1, TIMER_PREFETCH_SIZE);
 }

@@ -37,7 +37,8 @@ static void prefetch_timers(const Lookahead *lookahead, const Client *client) {
         hashes[count++] = key == F_ID ? timer_id_hash((TimerId)json_object_get_int64(value))
                                       : table_hash(scope_name(scope, text_of(value)).hash);
     }
-    scope_prefetch_timers(scope, key == F_ID ? &scope->ids : &scope->names, hashes, count);
+    scope_prefetch_timers(scope, key == F_ID ? &scope->ids : &scope->names, hashes, count,
+                          lookahead->requests->op != OP_RESCHEDULE);
 }
 
 static void refill(Lookahead *lookahead, const Client *client, Span line, Span following) {

@@ -174,8 +174,8 @@ void scope_spend(Scope *scope, Timer *timer) {
 static void reap_group(Scope *scope, size_t count) {
     Timer *timers[PREFETCH_GROUP];
     Name names[PREFETCH_GROUP];
-    uint32_t id_hashes[PREFETCH_GROUP];
-    uint32_t name_hashes[PREFETCH_GROUP];
+    uint32_t id_hashes[PREFETCH_GROUP] = {0};
+    uint32_t name_hashes[PREFETCH_GROUP] = {0};
     for (size_t i = 0; i < count; i++) {
         Timer *timer = timers[i] = slab_at(scope->spent);
         scope->spent = timer->entry.next;

@@ -76,9 +76,11 @@ static bool batch_arrives(int timeout_ms) {
 /* Only a store that is short of space wakes up by itself, to see if some has come back. */
 static void await_batch(Child *child) {
     bool tidied = false;
-    /* A slice takes several times as long as a commit, so it doesn't start between two of a
-     * client's. */
-    while (!batch_arrives(tidied ? AT_ONCE : LULL_MS) && ledger_tidy(&child->ledger))
+    /* A slice takes several times as long as a commit, so none starts between two of a client's. */
+    if (batch_arrives(LULL_MS))
+        return;
+    tell_status(child);
+    while (!batch_arrives(AT_ONCE) && ledger_tidy(&child->ledger))
         tidied = true;
     if (tidied && !batch_arrives(AT_ONCE)) {
         malloc_trim(0);
@@ -101,7 +103,8 @@ static bool serve_batch(Child *child) {
         child->told.synced = child->ledger.synced;
         tell(&child->told, sizeof child->told);
     }
-    tell_status(child);
+    if (child->told.room != ROOM_AMPLE || space_is_stale(&child->ledger.space))
+        tell_status(child);
     if (header.length > BATCH_KEPT)
         buffer_free(&child->records);
     ledger_catch_up(&child->ledger);

@@ -8,8 +8,7 @@
 #define PASS_LEAST (512 * 1024)
 #define PASS_MOST (64 * 1024 * 1024) /* the journal is also held in memory */
 
-/* Housekeeping owed for each byte that is committed: enough to end a pass before the next is due.
- */
+/* Housekeeping owed for each committed byte: enough to end a pass before the next is due. */
 #define PACE 6
 
 static Duties duties_of(const Ledger *ledger) {
@@ -212,6 +211,7 @@ void ledger_commit(Ledger *ledger, Span batch) {
     row_put(&ledger->database, TABLE_JOURNAL, ledger->synced + 1, batch);
     file_sync(&ledger->files.log);
     ledger->synced++;
+    space_note_commit(&ledger->space, batch.length);
     add_batch(&ledger->waiting, batch);
     ledger->waiting_edits += tally.edits;
     ledger->waiting_garbage += tally.garbage;

@@ -11,10 +11,9 @@
 #define EDIT_BYTES 32      /* reserved for each timer: a DELETE or PROGRESS in one batch */
 #define PROGRESS_GROWTH 12 /* reserved for each timer: its progress may get longer */
 #define BATCH_MOST (9 * MIB)
-#define TRANSACTION_OVERHEAD                                                                       \
-    (12 * PAGE_BYTES) /* inner pages that change with the rows                                     \
-                       */
-#define CHECKPOINT_BYTES (4 * MIB)
+#define TRANSACTION_OVERHEAD (12 * PAGE_BYTES) /* inner pages that change with the rows */
+#define MOST_BLANKED (4 * MIB)
+#define MOST_UNMEASURED (128 * KIB)
 
 /* A PUT lies in the journal and in the runs at once, and adds to the reserve. */
 #define DATABASE_BYTES_PER_PUT_BYTE 3
@@ -40,7 +39,7 @@ static uint64_t as_pages(uint64_t bytes) {
 
 /* A row leaves at worst a quarter of its pages unused. */
 static uint64_t after_fold(const Space *space, Duties duties) {
-    return space->use.used + duties.unfolded + duties.unfolded / 3;
+    return space->use.used + space->unmeasured + duties.unfolded + duties.unfolded / 3;
 }
 
 static Sizes sizes_for(const Space *space, Duties duties, uint64_t room) {
@@ -70,9 +69,18 @@ static void note_capacity(Space *space) {
 void space_measure(Space *space) {
     files_measure(space->files);
     space->use = database_use(space->database);
+    space->unmeasured = 0;
     space->disk_free = file_disk_free(&space->files->database);
     space->size_limit = file_size_limit();
     note_capacity(space);
+}
+
+void space_note_commit(Space *space, uint64_t batch_bytes) {
+    space->unmeasured += as_pages(batch_bytes) + PAGE_BYTES;
+}
+
+bool space_is_stale(const Space *space) {
+    return space->unmeasured >= MOST_UNMEASURED;
 }
 
 static bool holds(const Space *space, Sizes sizes) {
@@ -93,7 +101,7 @@ static bool grow(Space *space, Sizes sizes, uint64_t leave_free) {
     /* SQLite calls it damage if a power cut leaves the file much shorter than its log expects. */
     if (files->database.size > old.database)
         file_sync(&files->database);
-    if (files->log.size > old.log && old.log < CHECKPOINT_BYTES)
+    if (files->log.size > old.log && old.log < MOST_BLANKED)
         file_blank(&files->log, old.log);
     space_measure(space);
     return grown;
@@ -139,8 +147,7 @@ bool space_admit(Space *space, Duties with_batch, uint64_t batch_bytes) {
 
 void space_clear_log(Space *space, uint64_t bytes) {
     uint64_t used = space->database->log_used;
-    if (used >= CHECKPOINT_BYTES ||
-        used + as_pages(bytes) + TRANSACTION_OVERHEAD > space->log_capacity)
+    if (used + as_pages(bytes) + TRANSACTION_OVERHEAD > space->log_capacity)
         database_checkpoint(space->database);
 }
 

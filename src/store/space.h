@@ -20,6 +20,7 @@ typedef struct Space {
     Files *files;
     Database *database;
     DatabaseUse use;
+    uint64_t unmeasured; /* what commits may have added to it since */
     uint64_t database_capacity;
     uint64_t log_capacity;
     uint64_t disk_free;
@@ -34,8 +35,12 @@ typedef struct Space {
 /* The room on a disk that is far from full. */
 #define ROOM_AMPLE (16 * 1024 * 1024)
 
-/* Brings the figures up to date, after any change of the database. */
+/* Brings the figures up to date. */
 void space_measure(Space *space);
+
+/* Measuring takes a tenth as long as a small commit, so a few of those may be merely noted. */
+void space_note_commit(Space *space, uint64_t batch_bytes);
+bool space_is_stale(const Space *space);
 
 /* Notices when the disk fills up, and when it no longer is full. */
 void space_note_disk(Space *space, Duties duties);

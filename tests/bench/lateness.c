@@ -8,6 +8,8 @@
  */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "bench.h"
 #include "chart.h"
@@ -20,6 +22,7 @@
 #define FIRST_DELAY 2
 #define EXPIRIES (TICKS * DELAYS)
 #define POLL_INTERVAL 0.001
+#define FLOOR_LEAD 0.0003
 
 typedef struct Trial {
     Link link;
@@ -125,26 +128,27 @@ static void set_timers(Trial *trial, const Listener *listener, Server *server) {
     sleep_for(start + FIRST_DELAY - 0.01 - seconds_now());
 }
 
+static const struct {
+    int percent;
+    double target;
+} percentiles[] = {{50, 0.5}, {99, 2.0 / 3}};
+
+static void record_percentiles(const char *when, Role role, const char *name, double *lateness) {
+    sort_values(lateness, EXPIRIES);
+    for (size_t i = 0; i < COUNT_OF(percentiles); i++)
+        record(row_for(SECONDS, (Target){TIMES_AT_MOST, percentiles[i].target}, "lateness p%d, %s",
+                       percentiles[i].percent, when),
+               role, name, quantile(lateness, EXPIRIES, percentiles[i].percent / 100.0));
+}
+
 static void record_trial(const struct Entrant *entrant, Trial *trial, double share) {
     const Listener *listener = entrant->listener;
     char when[32] = "idle";
     if (entrant->is_loaded)
         snprintf(when, sizeof when, "%s pending", spoken(settings.timers));
-    sort_values(trial->lateness, EXPIRIES);
-    sort_values(trial->own_lateness, EXPIRIES);
-    static const struct {
-        int percent;
-        double target;
-    } percentiles[] = {{50, 0.5}, {99, 2.0 / 3}};
-    for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
-        double fraction = percentiles[i].percent / 100.0;
-        Row *row = row_for(SECONDS, (Target){TIMES_AT_MOST, percentiles[i].target},
-                           "lateness p%d, %s", percentiles[i].percent, when);
-        record(row, listener->role, listener->name, quantile(trial->lateness, EXPIRIES, fraction));
-        if (listener->role == SUBJECT)
-            record(row, DETAIL, "tqd from its own `due_us`",
-                   quantile(trial->own_lateness, EXPIRIES, fraction));
-    }
+    record_percentiles(when, listener->role, listener->name, trial->lateness);
+    if (listener->role == SUBJECT)
+        record_percentiles(when, DETAIL, "tqd from its own `due_us`", trial->own_lateness);
     record(row_for(SHARE, (Target){AT_MOST, 0.03}, "share of a core at 333 a second, %s", when),
            listener->role, listener->name, share);
     if (listener->role == SUBJECT && trial->early)
@@ -171,6 +175,37 @@ static void run_entrant(struct Entrant *entrant) {
     client_stop(&background);
 }
 
+static void write_at_deadlines(Link *link, double start) {
+    for (unsigned timer = 1; timer <= EXPIRIES; timer++) {
+        double due = start + (double)timer / TICKS;
+        sleep_for(due - FLOOR_LEAD - seconds_now());
+        while (seconds_now() < due)
+            continue;
+        link_write(link, SPAN("\n"));
+    }
+}
+
+/* What no server can beat: the time that the kernel takes to wake the client. */
+static void measure_floor(void) {
+    int ends[2];
+    must(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), "make a socket pair");
+    Link reader = {.fd = ends[0]}, writer = {.fd = ends[1]};
+    double start = seconds_now(), lateness[EXPIRIES];
+    pid_t child = (pid_t)must(fork(), "fork");
+    if (child == 0) {
+        write_at_deadlines(&writer, start);
+        _exit(EXIT_SUCCESS);
+    }
+    link_close(&writer);
+    for (unsigned timer = 1; timer <= EXPIRIES; timer++) {
+        link_line(&reader);
+        lateness[timer - 1] = seconds_now() - start - (double)timer / TICKS;
+    }
+    link_close(&reader);
+    process_finish(child, "the bare writer");
+    record_percentiles("idle", ASIDE, "a bare write at the deadline", lateness);
+}
+
 static void draw_chart(void) {
     Curve curves[COUNT_OF(entrants)];
     size_t count = 0;
@@ -193,6 +228,8 @@ void measure_lateness(void) {
         if (product_is_wanted(entrant->listener->form->product))
             run_entrant(entrant);
     }
+    if (!settings.only_tqd)
+        measure_floor();
     if (settings.charts && settings.run + 1 == settings.runs)
         draw_chart();
 }

@@ -53,7 +53,7 @@ static void end_input(Connection *connection) {
     session_end_input(connection->session);
 }
 
-static void receive(Connection *connection) {
+static void receive(Daemon *daemon, Connection *connection) {
     Session *session = connection->session;
     char *room = connection->readable && session_wants_input(session)
                      ? session_input_room(session, READ_SIZE)
@@ -61,10 +61,12 @@ static void receive(Connection *connection) {
     if (!room)
         return;
     ssize_t count = recv(connection->watch.fd, room, READ_SIZE, 0);
-    if (count > 0)
+    if (count > 0) {
         session_received(session, (size_t)count);
-    else if (count == 0 || errno != EAGAIN)
+        dialogue_note_request(&daemon->dialogue, &connection->tempo, daemon_elapsed(daemon));
+    } else if (count == 0 || errno != EAGAIN) {
         end_input(connection);
+    }
     connection->readable = count == READ_SIZE || (count > 0 && connection->input_ends);
 }
 
@@ -93,12 +95,15 @@ void connection_flush(Daemon *daemon, Connection *connection) {
 
 void connection_take_turn(Daemon *daemon, Connection *connection) {
     Session *session = connection->session;
-    receive(connection);
+    receive(daemon, connection);
     /* A delay counts from no earlier than when its request was sent. */
     daemon_advance(daemon);
     session_take_turn(session);
-    if (!session_output_can_wait(session))
+    if (session_output(session).length && !session_output_can_wait(session)) {
         connection_flush(daemon, connection);
+        daemon_advance(daemon);
+        dialogue_note_answer(&daemon->dialogue, &connection->tempo, daemon_elapsed(daemon));
+    }
     if ((connection->readable && session_wants_input(session)) ||
         (!connection->is_full && session_output(session).length))
         session_wake(session);

@@ -1,6 +1,7 @@
 /* Carries one session's bytes over a socket. */
 #pragma once
 
+#include "daemon/dialogue.h"
 #include "daemon/watch.h"
 #include "protocol/session.h"
 
@@ -8,6 +9,7 @@
 typedef struct Connection {
     Watch watch;
     Session *session;
+    Tempo tempo;
     bool readable;
     bool input_ends; /* the client has stopped writing: an end follows the bytes */
     bool is_full;    /* a write was cut short, and room is being watched for */

@@ -1,6 +1,7 @@
 #include "daemon/daemon.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
@@ -72,8 +73,8 @@ static bool dispatch(Daemon *daemon, bool may_sleep) {
 
 static void run_round(Daemon *daemon) {
     Engine *engine = &daemon->engine;
-    const Micros *now = &engine_now(engine)->on[ELAPSED];
-    for (Micros end = *now + ROUND_LENGTH; *now < end && engine_has_work(engine);) {
+    Micros end = daemon_elapsed(daemon) + ROUND_LENGTH;
+    while (daemon_elapsed(daemon) < end && engine_has_work(engine)) {
         Client *client = engine_take_turn(engine);
         if (client)
             connection_take_turn(daemon, session_of(client)->transport);
@@ -91,11 +92,22 @@ static Micros do_chores(Daemon *daemon) {
     return MIN(trimming, MIN(reporting, accepting));
 }
 
+/* Whoever is expected may need this processor. */
+static bool linger(Daemon *daemon) {
+    Micros start = daemon_elapsed(daemon);
+    if (!dialogue_goes_on(&daemon->dialogue, journal_is_committing(&daemon->engine.journal), start))
+        return false;
+    sched_yield();
+    daemon_advance(daemon);
+    dialogue_note_yield(&daemon->dialogue, start, daemon_elapsed(daemon));
+    return true;
+}
+
 bool daemon_run(Daemon *daemon) {
     while (!daemon->stopping) {
         run_round(daemon);
         Micros chores_due = do_chores(daemon);
-        bool may_sleep = !engine_has_work(&daemon->engine) &&
+        bool may_sleep = !engine_has_work(&daemon->engine) && !linger(daemon) &&
                          alarms_set(&daemon->alarms, &daemon->engine, chores_due);
         if (!dispatch(daemon, may_sleep))
             return false;

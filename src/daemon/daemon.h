@@ -9,6 +9,7 @@
 #include <sys/epoll.h>
 
 #include "daemon/alarm.h"
+#include "daemon/dialogue.h"
 #include "daemon/listener.h"
 #include "daemon/memory.h"
 #include "daemon/reserve.h"
@@ -27,6 +28,7 @@ struct Daemon {
     Watch signals;
     Listener listener;
     Alarms alarms;
+    Dialogue dialogue;
     Trimmer trimmer;
     Reserve reserve;
     Supervisor supervisor;
@@ -35,6 +37,10 @@ struct Daemon {
 
 /* Reads the clocks, and tells the engine. */
 void daemon_advance(Daemon *daemon);
+
+static inline Micros daemon_elapsed(const Daemon *daemon) {
+    return engine_now(&daemon->engine)->on[ELAPSED];
+}
 
 /* Blocks the signals that daemon_run deals with. */
 bool daemon_watch_signals(Daemon *daemon);

@@ -16,6 +16,12 @@
 /* After so much work the descriptors are looked at again, so a newcomer soon stands in line. */
 #define ROUND_LENGTH 50
 
+/* A client that the daemon has woken may be queued behind it on the same processor, until the next
+ * tick. So the daemon yields whenever it has run this long without a sleep. */
+#define LONGEST_RUN 500
+#define SHORTEST_SLEEP 50
+#define RUN_PER_YIELD 8 /* so that yielding to a busy process costs at most a ninth of the time */
+
 bool watch_control(const Daemon *daemon, int operation, Watch *watch, uint32_t events) {
     return epoll_ctl(daemon->epoll, operation, watch->fd,
                      &(struct epoll_event){events, {.ptr = watch}}) == 0;
@@ -63,7 +69,10 @@ static bool dispatch(Daemon *daemon, bool may_sleep) {
     int count = epoll_wait(daemon->epoll, events, MOST_EVENTS, may_sleep ? -1 : 0);
     if (count < 0 && errno != EINTR)
         return LOG_FAILURE("can't wait for events: %m");
+    Micros before = daemon_elapsed(daemon);
     daemon_advance(daemon);
+    if (daemon_elapsed(daemon) - before > SHORTEST_SLEEP)
+        daemon->yield_due = daemon_elapsed(daemon) + LONGEST_RUN;
     for (int i = 0; i < count; i++) {
         Watch *watch = events[i].data.ptr;
         watch->handle(daemon, watch, events[i].events);
@@ -92,13 +101,20 @@ static Micros do_chores(Daemon *daemon) {
     return MIN(trimming, MIN(reporting, accepting));
 }
 
-/* Whoever is expected may need this processor. */
+static void yield(Daemon *daemon) {
+    Micros start = daemon_elapsed(daemon);
+    sched_yield();
+    daemon_advance(daemon);
+    Micros end = daemon_elapsed(daemon);
+    daemon->yield_due = end + MAX(LONGEST_RUN, RUN_PER_YIELD * (end - start));
+}
+
+/* False if nothing is expected too soon to sleep. Whoever is expected may need this processor. */
 static bool linger(Daemon *daemon) {
     Micros start = daemon_elapsed(daemon);
     if (!dialogue_goes_on(&daemon->dialogue, journal_is_committing(&daemon->engine.journal), start))
         return false;
-    sched_yield();
-    daemon_advance(daemon);
+    yield(daemon);
     dialogue_note_yield(&daemon->dialogue, start, daemon_elapsed(daemon));
     return true;
 }
@@ -106,6 +122,8 @@ static bool linger(Daemon *daemon) {
 bool daemon_run(Daemon *daemon) {
     while (!daemon->stopping) {
         run_round(daemon);
+        if (daemon_elapsed(daemon) >= daemon->yield_due)
+            yield(daemon);
         Micros chores_due = do_chores(daemon);
         bool may_sleep = !engine_has_work(&daemon->engine) && !linger(daemon) &&
                          alarms_set(&daemon->alarms, &daemon->engine, chores_due);

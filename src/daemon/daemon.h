@@ -32,6 +32,7 @@ struct Daemon {
     Trimmer trimmer;
     Reserve reserve;
     Supervisor supervisor;
+    Micros yield_due;
     bool stopping;
 };
 

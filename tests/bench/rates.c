@@ -89,23 +89,21 @@ void measure_single(void) {
     });
 }
 
+static void run_durable_race(const char *label, Pace pace, double times) {
+    run_race(&(Race){
+        .label = label,
+        .durable = true,
+        .targets = {[SCHEDULE] = {TIMES_AT_LEAST, times}, [CANCEL] = {TIMES_AT_LEAST, times}},
+        .entrants = {{SUBJECT, &tqd_form, .pace = pace},
+                     {BASELINE, &sorted_set_form, .pace = pace},
+                     {BASELINE, &key_expiry_form, .pace = pace}},
+    });
+}
+
 void measure_durable(void) {
-    run_race(&(Race){
-        .label = "durable, one a line",
-        .durable = true,
-        .targets = {[SCHEDULE] = {TIMES_AT_LEAST, 1.5}, [CANCEL] = {TIMES_AT_LEAST, 1.5}},
-        .entrants = {{SUBJECT, &tqd_form, .pace = ONE_A_LINE},
-                     {BASELINE, &sorted_set_form, .pace = ONE_A_LINE},
-                     {BASELINE, &key_expiry_form, .pace = ONE_A_LINE}},
-    });
-    run_race(&(Race){
-        .label = "durable, batches",
-        .durable = true,
-        .targets = {[SCHEDULE] = {TIMES_AT_LEAST, 3}, [CANCEL] = {TIMES_AT_LEAST, 3}},
-        .entrants = {{SUBJECT, &tqd_form, .pace = BATCHES},
-                     {BASELINE, &sorted_set_form, .pace = BATCHES},
-                     {BASELINE, &key_expiry_form, .pace = BATCHES}},
-    });
+    run_durable_race("durable, one a line", (Pace)ONE_A_LINE, 1.5);
+    run_durable_race("durable, batches", (Pace)BATCHES, 3);
+    run_durable_race("durable, small batches", (Pace)SMALL_BATCHES, 3);
 }
 
 /* Here the sync is all that counts, so one form of Redis stands for both. */

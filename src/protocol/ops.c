@@ -68,7 +68,6 @@ static void refuse(Engine *engine, const Request *request, Buffer *reply) {
 
 void ops_reset(OpProgress *progress) {
     if (progress->long_request) {
-
         decoder_finish(&progress->long_request->decoder);
         free(progress->long_request);
     }

@@ -16,6 +16,8 @@
 
 #define LOAD_PIECE (64 * 1024)
 #define BATCH_KEPT (1024 * 1024)
+/* Measuring the room takes a tenth as long as a small commit, so a few of those may go without. */
+#define MOST_UNREPORTED (128 * 1024)
 #define SPACE_RETRY_MS 200
 #define LULL_MS 2
 #define AT_ONCE 0
@@ -23,8 +25,9 @@
 
 typedef struct Child {
     Ledger ledger;
-    Buffer records; /* a piece of the load, or a batch */
-    Report told;    /* the last status */
+    Buffer records;      /* a piece of the load, or a batch */
+    Report told;         /* the last status */
+    uint64_t unreported; /* bytes committed since its room was measured, a page a commit at least */
 } Child;
 
 static void tell(const void *bytes, size_t length) {
@@ -58,6 +61,7 @@ static void skip_record(void *context, const Change *change) {
 static void tell_status(Child *child) {
     uint64_t room = ledger_room(&child->ledger);
     Report *told = &child->told;
+    child->unreported = 0;
     if (told->kind == REPORT_STATUS && told->synced == child->ledger.synced && told->room == room)
         return;
     *told = (Report){.kind = REPORT_STATUS, .synced = child->ledger.synced, .room = room};
@@ -103,7 +107,8 @@ static bool serve_batch(Child *child) {
         child->told.synced = child->ledger.synced;
         tell(&child->told, sizeof child->told);
     }
-    if (child->told.room != ROOM_AMPLE || space_is_stale(&child->ledger.space))
+    child->unreported += PAGE_BYTES + header.length;
+    if (child->told.room != ROOM_AMPLE || child->unreported >= MOST_UNREPORTED)
         tell_status(child);
     if (header.length > BATCH_KEPT)
         buffer_free(&child->records);

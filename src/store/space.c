@@ -13,7 +13,6 @@
 #define BATCH_MOST (9 * MIB)
 #define TRANSACTION_OVERHEAD (12 * PAGE_BYTES) /* inner pages that change with the rows */
 #define MOST_BLANKED (4 * MIB)
-#define MOST_UNMEASURED (128 * KIB)
 
 /* A PUT lies in the journal and in the runs at once, and adds to the reserve. */
 #define DATABASE_BYTES_PER_PUT_BYTE 3
@@ -77,10 +76,6 @@ void space_measure(Space *space) {
 
 void space_note_commit(Space *space, uint64_t batch_bytes) {
     space->unmeasured += as_pages(batch_bytes) + PAGE_BYTES;
-}
-
-bool space_is_stale(const Space *space) {
-    return space->unmeasured >= MOST_UNMEASURED;
 }
 
 static bool holds(const Space *space, Sizes sizes) {

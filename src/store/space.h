@@ -38,9 +38,8 @@ typedef struct Space {
 /* Brings the figures up to date. */
 void space_measure(Space *space);
 
-/* Measuring takes a tenth as long as a small commit, so a few of those may be merely noted. */
+/* Allows for a commit until the next measuring. */
 void space_note_commit(Space *space, uint64_t batch_bytes);
-bool space_is_stale(const Space *space);
 
 /* Notices when the disk fills up, and when it no longer is full. */
 void space_note_disk(Space *space, Duties duties);

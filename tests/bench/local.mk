@@ -1,7 +1,7 @@
 # Built only on request: `make tqd-bench`, or `./dev bench`.
 EXTRA_PROGRAMS += tqd-bench
 CLEANFILES += tqd-bench
-EXTRA_DIST += docs/benchmarks.md
+EXTRA_DIST += docs/benchmarks.md docs/charts/lateness.svg docs/charts/throughput.svg
 
 tqd_bench_SOURCES = \
 	tests/bench/bench.c tests/bench/bench.h \

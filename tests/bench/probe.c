@@ -1,6 +1,7 @@
 #include "probe.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -109,6 +110,9 @@ Probe *probe_start(const Server *server) {
     link_expect(&probe->link, TQD_OK);
     if (pthread_create(&probe->thread, NULL, probe_run, probe))
         fail("cannot start a thread");
+    /* As if they were two programs: a table of descriptors that threads share grows in steps of a
+     * whole RCU grace period, which would be the neighbour's doing and not the daemon's. */
+    must(unshare(CLONE_FILES), "part from the quiet client");
     return probe;
 }
 

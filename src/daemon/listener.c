@@ -86,7 +86,7 @@ static int accept_one(const Listener *listener) {
 /* The socket stays readable while accepting fails, so it is left alone for a moment. */
 static void pause_accepting(Daemon *daemon) {
     log_message(LOG_WARNING, "can't accept a connection: %m");
-    daemon->listener.paused_until = engine_now(&daemon->engine)->on[ELAPSED] + ACCEPT_PAUSE;
+    daemon->listener.paused_until = daemon_elapsed(daemon) + ACCEPT_PAUSE;
     watch_control(daemon, EPOLL_CTL_MOD, &daemon->listener.watch, 0);
 }
 
@@ -109,7 +109,7 @@ static void on_connections(Daemon *daemon, Watch *watch, uint32_t events) {
 
 Micros listener_run(Daemon *daemon) {
     Listener *listener = &daemon->listener;
-    if (listener->paused_until <= engine_now(&daemon->engine)->on[ELAPSED]) {
+    if (listener->paused_until <= daemon_elapsed(daemon)) {
         listener->paused_until = NEVER;
         watch_control(daemon, EPOLL_CTL_MOD, &listener->watch, EPOLLIN);
     }

@@ -131,7 +131,7 @@ void database_inspect(Database *database, bool has_log) {
 }
 
 void database_verify(Database *database) {
-    if (!ask(database, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)"))
+    if (!ask(database, "SELECT quick_check = 'ok' FROM pragma_quick_check LIMIT 1"))
         fail_damaged("its pages don't fit together");
 }
 

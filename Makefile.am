@@ -21,12 +21,17 @@ CLEANFILES =
 
 include src/base/local.mk
 include src/calendar/local.mk
+include src/timer/local.mk
+include src/record/local.mk
 include src/engine/local.mk
 include src/protocol/local.mk
 include src/store/local.mk
 include src/daemon/local.mk
 include src/libtq/local.mk
 include src/tqctl/local.mk
+include src/cluster/local.mk
+include src/python/local.mk
+include src/node/local.mk
 include systemd/local.mk
 include proto/local.mk
 include tests/support/local.mk
@@ -38,6 +43,10 @@ include tests/socket/local.mk
 include tests/store/local.mk
 include tests/libtq/local.mk
 include tests/tqctl/local.mk
+include tests/worker/local.mk
+include tests/cluster/local.mk
+include tests/python/local.mk
+include tests/node/local.mk
 include tests/fuzz/local.mk
 include tests/bench/local.mk
 include tests/guest/local.mk

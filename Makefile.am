@@ -51,3 +51,7 @@ include tests/fuzz/local.mk
 include tests/bench/local.mk
 include tests/guest/local.mk
 include tests/install/local.mk
+tqd_SOURCES += src/daemon/host.c src/daemon/host.h
+if HAVE_CHECK
+test_socket_SOURCES += tests/socket/platform.c
+endif

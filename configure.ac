@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([tqd], [0.1.0])
+AC_INIT([tqd], [0.2.0])
 AC_CONFIG_SRCDIR([configure.ac])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux/m4])
@@ -14,6 +14,13 @@ AC_PROG_CC
 AC_PROG_CXX
 AM_PROG_AR
 LT_INIT
+
+# Deadlines reach past 2038. AC_SYS_YEAR2038 does this, but only from Autoconf 2.72 on.
+AC_MSG_CHECKING([whether time_t has 64 bits by default])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([#include <time.h>], [_Static_assert(sizeof(time_t) == 8, "");])],
+  [AC_MSG_RESULT([yes])],
+  [AC_MSG_RESULT([no])
+   AC_DEFINE([_TIME_BITS], [64], [The width of time_t, where it can be chosen.])])
 
 PKG_CHECK_MODULES([JSON_C], [json-c >= 0.15])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd >= 246])

@@ -1,11 +1,15 @@
 #include "daemon/alarm.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/timerfd.h>
 
 #include "calendar/instant.h"
 #include "daemon/daemon.h"
 #include "daemon/log.h"
+
+_Static_assert(sizeof(time_t) == 8, "tqd needs a 64-bit time_t: glibc 2.34 or later has one");
 
 #define UNSET INT64_MIN
 #define READING_ATTEMPTS 3
@@ -71,6 +75,11 @@ static bool set(Alarm *alarm, Clock clock, Micros at, Micros base) {
     struct itimerspec setting = {.it_value = {system_time / SECOND, system_time % SECOND * 1000}};
     int flags = TFD_TIMER_ABSTIME | (clock == WALL ? TFD_TIMER_CANCEL_ON_SET : 0);
     bool is_set = timerfd_settime(alarm->watch.fd, flags, &setting, NULL) == 0;
+    /* Any other failure would only come again, and without an alarm no timer fires. */
+    if (!is_set && errno != ECANCELED) {
+        log_message(LOG_ERR, "can't set a timerfd: %m");
+        exit(EXIT_FAILURE);
+    }
     alarm->set_for = is_set ? at : UNSET;
     return is_set;
 }

@@ -58,16 +58,31 @@ static gid_t *peer_groups(int fd, gid_t primary, size_t *count) {
     }
 }
 
+/* Members of different unmapped groups must not share one queue. Returns how many are left. */
+static size_t drop_group(gid_t *groups, size_t count, gid_t unwanted) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (groups[i] != unwanted)
+            groups[kept++] = groups[i];
+    return kept;
+}
+
 static bool admit(Daemon *daemon, int fd, Refusal *refusal) {
     struct ucred peer;
     socklen_t size = sizeof peer;
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
         return REFUSE(refusal, FORBIDDEN, "the daemon can't tell who you are");
+    if (peer.uid == daemon->listener.overflow.uid)
+        return REFUSE(refusal, FORBIDDEN,
+                      "the daemon runs in a user namespace, where uid %u stands for every user "
+                      "that it doesn't map; connect as another, mapped user",
+                      peer.uid);
     if (!check_descriptors(fd, peer.uid, refusal) ||
         !client_check_admission(&daemon->engine, peer.uid, refusal))
         return false;
     size_t group_count = 0;
     gid_t *groups = peer_groups(fd, peer.gid, &group_count);
+    group_count = drop_group(groups, group_count, daemon->listener.overflow.gid);
     Session *session =
         groups ? session_open(&daemon->protocol, &(Credentials){peer.uid, groups, group_count}, 0)
                : NULL;
@@ -79,8 +94,8 @@ static bool admit(Daemon *daemon, int fd, Refusal *refusal) {
     return refuse_for_memory(refusal);
 }
 
-static int accept_one(const Listener *listener) {
-    return accept4(listener->watch.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+static int accept_one(int fd) {
+    return accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 }
 
 /* The socket stays readable while accepting fails, so it is left alone for a moment. */
@@ -93,7 +108,7 @@ static void pause_accepting(Daemon *daemon) {
 static void on_connections(Daemon *daemon, Watch *watch, uint32_t events) {
     (void)watch, (void)events;
     for (int i = 0; i < ACCEPTS_PER_ROUND; i++) {
-        int fd = accept_one(&daemon->listener);
+        int fd = accept_one(daemon->listener.watch.fd);
         if (fd < 0) {
             if (errno != EAGAIN && errno != ECONNABORTED)
                 pause_accepting(daemon);
@@ -116,9 +131,10 @@ Micros listener_run(Daemon *daemon) {
     return listener->paused_until;
 }
 
-void listener_turn_all_away(const Listener *listener, const Refusal *refusal) {
-    for (int fd, count = 0; count < SOMAXCONN && (fd = accept_one(listener)) >= 0; count++)
-        turn_away(fd, refusal);
+void listener_turn_all_away(int fd, const Refusal *refusal) {
+    fcntl(fd, F_SETFL, O_NONBLOCK);
+    for (int client, count = 0; count < SOMAXCONN && (client = accept_one(fd)) >= 0; count++)
+        turn_away(client, refusal);
 }
 
 /* The socket */
@@ -173,7 +189,9 @@ static bool listen_on(Listener *listener, const char *path) {
 
 bool listener_open(Daemon *daemon, int inherited, const char *path) {
     Listener *listener = &daemon->listener;
-    *listener = (Listener){.watch = {inherited, on_connections}, .paused_until = NEVER};
+    *listener = (Listener){.watch = {inherited, on_connections},
+                           .paused_until = NEVER,
+                           .overflow = host_overflow_ids()};
     if (inherited >= 0)
         fcntl(inherited, F_SETFL, O_NONBLOCK);
     else if (!listen_on(listener, path))

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/micros.h"
+#include "daemon/host.h"
 #include "daemon/watch.h"
 #include "engine/outcome.h"
 
@@ -12,6 +13,7 @@ typedef struct Listener {
     const char *path; /* NULL if the socket is systemd's */
     ino_t inode;
     Micros paused_until; /* or NEVER */
+    OverflowIds overflow;
 } Listener;
 
 /* Takes `inherited`, or if that is -1 listens on `path`. */
@@ -23,5 +25,5 @@ void listener_close(Listener *listener);
 /* Call after each round of work. Returns when to be called at the latest, or NEVER. */
 Micros listener_run(Daemon *daemon);
 
-/* Tells those who wait to be accepted that they won't be served. */
-void listener_turn_all_away(const Listener *listener, const Refusal *refusal);
+/* Tells those who wait on a listening socket that they won't be served. */
+void listener_turn_all_away(int fd, const Refusal *refusal);

@@ -41,21 +41,26 @@ static bool start_engine(Daemon *daemon, const Options *options) {
            LOG_FAILURE("out of memory");
 }
 
+/* Left waiting on systemd's socket, clients would have the daemon started again and again. */
+static int give_up(int listener, const char *cause, int status) {
+    Refusal refusal = {.code = STORAGE_FAILED};
+    problem_set(&refusal.problem, "the daemon can't %s; its log says why", cause);
+    if (listener >= 0)
+        listener_turn_all_away(listener, &refusal);
+    return status;
+}
+
 static int start(Daemon *daemon, const Options *options, Inheritance *inheritance) {
     daemon->epoll = epoll_create1(EPOLL_CLOEXEC);
     if (!daemon_watch_signals(daemon) || !alarms_open(daemon) || !start_engine(daemon, options) ||
         !listener_open(daemon, inheritance->listener, options->socket))
-        return EXIT_FAILURE;
-    Refusal refusal = {.code = STORAGE_FAILED};
-    if (!storage_open(daemon, options->state_dir, &refusal.problem)) {
+        return give_up(inheritance->listener, "start", EXIT_FAILURE);
+    Problem problem;
+    if (!storage_open(daemon, options->state_dir, &problem)) {
         bool may_pass = errno == EINTR;
-        log_message(LOG_ERR, "%s", refusal.problem.text);
-        if (may_pass)
-            return EXIT_FAILURE;
-        /* Left waiting on systemd's socket, they would have the daemon started again and again. */
-        problem_set(&refusal.problem, "the daemon can't open its store; its log says why");
-        listener_turn_all_away(&daemon->listener, &refusal);
-        return EX_CONFIG;
+        log_message(LOG_ERR, "%s", problem.text);
+        return may_pass ? EXIT_FAILURE
+                        : give_up(daemon->listener.watch.fd, "open its store", EX_CONFIG);
     }
     restart_resume(daemon, inheritance);
     daemon_advance(daemon);
@@ -106,13 +111,16 @@ int main(int argc, char **argv) {
     static Options options;
     static Inheritance inheritance;
     store_run_if_child(argc, argv);
-    options_parse(&options, argc, argv);
     log_open();
     raise_descriptor_limit();
+    restart_inherit(&inheritance);
+    OptionsResult result = options_parse(&options, argc, argv);
+    if (result != OPTIONS_RUN)
+        return give_up(inheritance.listener, "run with its options",
+                       result == OPTIONS_BAD ? EXIT_USAGE : EXIT_SUCCESS);
     trimmer_init(&daemon.trimmer);
     reserve_init(&daemon.reserve, &options.limits);
     supervisor_init(&daemon.supervisor);
-    restart_inherit(&inheritance);
     int status = start(&daemon, &options, &inheritance);
     if (status == EXIT_SUCCESS && !daemon_run(&daemon))
         status = EXIT_FAILURE;

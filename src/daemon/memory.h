@@ -1,4 +1,4 @@
-/* The process's memory as a whole: how much there is, and giving it back after a peak. */
+/* Gives the process's memory back to the system after a peak. */
 #pragma once
 
 #include "engine/engine.h"
@@ -8,9 +8,6 @@ typedef struct Trimmer {
     size_t settled; /* its use when `due` was set */
     Micros due;     /* or NEVER */
 } Trimmer;
-
-/* RAM, or less if a cgroup or a resource limit says so. */
-size_t memory_available(void);
 
 void trimmer_init(Trimmer *trimmer);
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "daemon/memory.h"
+#include "daemon/host.h"
 
 #define DEFAULT_SOCKET "/run/tqd.sock"
 #define DEFAULT_USER_MEMORY ((size_t)512 << 20)
@@ -42,11 +42,11 @@ static const struct option known_options[] = {
     {0},
 };
 
-static _Noreturn void fail(const char *subject, const char *complaint) {
+static bool fail(const char *subject, const char *complaint) {
     if (subject)
         fprintf(stderr, "tqd: %s %s\n", subject, complaint);
     fputs("Try 'tqd --help'.\n", stderr);
-    exit(EXIT_USAGE);
+    return false;
 }
 
 /* 0 for anything but nothing, B, or a letter with an optional B or iB. */
@@ -60,22 +60,24 @@ static double unit_of(const char *suffix) {
     return letter ? (double)(UINT64_C(1024) << 10 * (letter - letters)) : 1;
 }
 
-static size_t parse_size(const char *option, const char *text) {
+static bool parse_size(const char *option, const char *text, size_t *result) {
     char *suffix;
     double size = strtod(text, &suffix);
     size *= unit_of(suffix + strspn(suffix, " "));
     if (!(size >= 1 && size <= LARGEST_AMOUNT && size <= (double)(SIZE_MAX / 2)))
-        fail(option, "takes a size above 0, such as 16M or 1.5G");
-    return (size_t)size;
+        return fail(option, "takes a size above 0, such as 16M or 1.5G");
+    *result = (size_t)size;
+    return true;
 }
 
-static size_t parse_count(const char *option, const char *text) {
+static bool parse_count(const char *option, const char *text, size_t *result) {
     char *end;
     errno = 0;
     long count = strtol(text, &end, 10);
     if (errno || *end || count < 1)
-        fail(option, "takes a whole number above 0");
-    return (size_t)count;
+        return fail(option, "takes a whole number above 0");
+    *result = (size_t)count;
+    return true;
 }
 
 static const char *variable(const char *name) {
@@ -83,7 +85,7 @@ static const char *variable(const char *name) {
     return value && *value ? value : NULL;
 }
 
-static void choose_state_dir(Options *options, const char *given) {
+static bool choose_state_dir(Options *options, const char *given) {
     const char *base = given ? given : variable("STATE_DIRECTORY");
     const char *rest = "";
     if (!base) {
@@ -94,45 +96,45 @@ static void choose_state_dir(Options *options, const char *given) {
         rest = has_xdg ? "/tqd" : "/.local/state/tqd";
     }
     if (!base || !*base)
-        fail("--state-dir", "must name a folder");
+        return fail("--state-dir", "must name a folder");
     if (snprintf(options->state_dir, sizeof options->state_dir, "%s%s", base, rest) >=
         (int)sizeof options->state_dir)
-        fail("--state-dir", "is too long");
+        return fail("--state-dir", "is too long");
+    return true;
 }
 
-void options_parse(Options *options, int argc, char **argv) {
+static bool take_option(Options *options, int option, const char **state_dir) {
+    switch (option) {
+    case 's':
+        options->socket = optarg;
+        return *optarg || fail("--socket", "must name a path");
+    case 'd':
+        *state_dir = optarg;
+        return true;
+    case 'u':
+        return parse_size("--user-memory", optarg, &options->limits.user_memory);
+    case 'c':
+        return parse_count("--user-connections", optarg, &options->limits.user_connections);
+    case 'm':
+        return parse_size("--max-memory", optarg, &options->limits.total_memory);
+    default:
+        return fail(NULL, NULL);
+    }
+}
+
+OptionsResult options_parse(Options *options, int argc, char **argv) {
     const char *state_dir = NULL;
     options->socket = variable("TQD_SOCKET") ? variable("TQD_SOCKET") : DEFAULT_SOCKET;
-    options->limits =
-        (Limits){DEFAULT_USER_MEMORY, DEFAULT_USER_CONNECTIONS, memory_available() / 2};
+    options->limits = (Limits){DEFAULT_USER_MEMORY, DEFAULT_USER_CONNECTIONS, host_memory() / 2};
     for (int option; (option = getopt_long(argc, argv, "h", known_options, NULL)) != -1;) {
-        switch (option) {
-        case 's':
-            options->socket = optarg;
-            break;
-        case 'd':
-            state_dir = optarg;
-            break;
-        case 'u':
-            options->limits.user_memory = parse_size("--user-memory", optarg);
-            break;
-        case 'c':
-            options->limits.user_connections = parse_count("--user-connections", optarg);
-            break;
-        case 'm':
-            options->limits.total_memory = parse_size("--max-memory", optarg);
-            break;
-        case 'h':
-        case 'V':
+        if (option == 'h' || option == 'V') {
             fputs(option == 'h' ? usage : PACKAGE_STRING "\n", stdout);
-            exit(EXIT_SUCCESS);
-        default:
-            fail(NULL, NULL);
+            return OPTIONS_ANSWERED;
         }
+        if (!take_option(options, option, &state_dir))
+            return OPTIONS_BAD;
     }
-    if (optind < argc)
-        fail(argv[optind], "is not an option");
-    if (!*options->socket)
-        fail("--socket", "must name a path");
-    choose_state_dir(options, state_dir);
+    bool is_good = optind < argc ? fail(argv[optind], "is not an option")
+                                 : choose_state_dir(options, state_dir);
+    return is_good ? OPTIONS_RUN : OPTIONS_BAD;
 }

@@ -12,5 +12,11 @@ typedef struct Options {
     Limits limits;
 } Options;
 
-/* Exits on bad usage, and after --help or --version. */
-void options_parse(Options *options, int argc, char **argv);
+typedef enum OptionsResult {
+    OPTIONS_RUN,
+    OPTIONS_ANSWERED, /* --help or --version */
+    OPTIONS_BAD,
+} OptionsResult;
+
+/* Prints the answer, or what is wrong. */
+OptionsResult options_parse(Options *options, int argc, char **argv);

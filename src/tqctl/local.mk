@@ -4,45 +4,48 @@ recipesdir = $(docdir)
 dist_recipes_DATA = docs/recipes.md
 
 tqctl_SOURCES = \
-	src/tqctl/arguments.c src/tqctl/arguments.h \
-	src/tqctl/change.c \
-	src/tqctl/clock.c src/tqctl/clock.h \
-	src/tqctl/commands.c src/tqctl/commands.h \
-	src/tqctl/completion.c \
-	src/tqctl/consumer.c src/tqctl/consumer.h \
-	src/tqctl/daemon.c src/tqctl/daemon.h \
-	src/tqctl/entry.c src/tqctl/entry.h \
-	src/tqctl/help.c \
-	src/tqctl/import.c \
-	src/tqctl/input.c src/tqctl/input.h \
-	src/tqctl/job.c src/tqctl/job.h \
-	src/tqctl/list.c \
 	src/tqctl/main.c \
-	src/tqctl/next.c \
-	src/tqctl/options.c src/tqctl/options.h \
-	src/tqctl/present.c src/tqctl/present.h \
-	src/tqctl/progress.c src/tqctl/progress.h \
-	src/tqctl/prometheus.c \
-	src/tqctl/raw.c \
-	src/tqctl/report.c src/tqctl/report.h \
-	src/tqctl/rows.c src/tqctl/rows.h \
-	src/tqctl/schedule.c \
-	src/tqctl/screen.c src/tqctl/screen.h \
-	src/tqctl/selection.c src/tqctl/selection.h \
-	src/tqctl/stats.c src/tqctl/stats.h \
-	src/tqctl/text.c src/tqctl/text.h \
-	src/tqctl/top.c \
-	src/tqctl/upcoming.c src/tqctl/upcoming.h \
-	src/tqctl/values.c \
-	src/tqctl/wait.c \
-	src/tqctl/watch.c \
 	src/tqctl/when.c src/tqctl/when.h \
-	src/tqctl/work.c
+	src/tqctl/commands/change.c \
+	src/tqctl/commands/completion.c \
+	src/tqctl/commands/help.c src/tqctl/commands/help.h \
+	src/tqctl/commands/import.c \
+	src/tqctl/commands/list.c \
+	src/tqctl/commands/next.c \
+	src/tqctl/commands/present.c src/tqctl/commands/present.h \
+	src/tqctl/commands/raw.c \
+	src/tqctl/commands/schedule.c \
+	src/tqctl/commands/stats.c \
+	src/tqctl/commands/take.c \
+	src/tqctl/commands/top.c \
+	src/tqctl/commands/upcoming.c src/tqctl/commands/upcoming.h \
+	src/tqctl/commands/wait.c \
+	src/tqctl/common/arguments.c src/tqctl/common/arguments.h \
+	src/tqctl/common/command.c src/tqctl/common/command.h \
+	src/tqctl/common/daemon.c src/tqctl/common/daemon.h \
+	src/tqctl/common/input.c src/tqctl/common/input.h \
+	src/tqctl/common/options.c src/tqctl/common/options.h \
+	src/tqctl/common/selection.c src/tqctl/common/selection.h \
+	src/tqctl/common/values.c \
+	src/tqctl/output/clock.c src/tqctl/output/clock.h \
+	src/tqctl/output/entry.c src/tqctl/output/entry.h \
+	src/tqctl/output/message.c src/tqctl/output/message.h \
+	src/tqctl/output/progress.c src/tqctl/output/progress.h \
+	src/tqctl/output/prometheus.c \
+	src/tqctl/output/report.c src/tqctl/output/report.h \
+	src/tqctl/output/rows.c src/tqctl/output/rows.h \
+	src/tqctl/output/screen.c src/tqctl/output/screen.h \
+	src/tqctl/output/stats.c src/tqctl/output/stats.h \
+	src/tqctl/output/text.c src/tqctl/output/text.h \
+	src/tqctl/output/times.c src/tqctl/output/times.h
 # libtq's objects are linked in, however the library itself is built. Scripts start tqctl once for
 # each timer, and every shared library would add to that time.
 tqctl_LDADD = $(libtq_la_OBJECTS) libcalendar.la libbase.la
 tqctl_LDFLAGS = -pthread
 EXTRA_tqctl_DEPENDENCIES = $(libtq_la_OBJECTS)
+
+include src/tqctl/worker/local.mk
+include src/tqctl/cron/local.mk
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 zshcompletiondir = $(datadir)/zsh/site-functions

@@ -1,17 +1,44 @@
 /*
  * tqctl, the command-line client of tqd.
  *
- * commands.c and options.c say what can be typed, arguments.c reads it, and each command's run_*
- * function does the rest. All that reaches the daemon goes through libtq's public interface.
+ * Each command defines its own Command, in commands/, worker/ or cron/. common/ reads the command
+ * line and talks to the daemon, and output/ writes for people. All that reaches the daemon goes
+ * through libtq's public interface.
  */
 #include <stdio.h>
 
-#include "tqctl/arguments.h"
+#include "tqctl/commands/help.h"
+#include "tqctl/common/arguments.h"
+
+/* In the order of the help. */
+#define COMMANDS(X)                                                                                \
+    X(schedule_command)                                                                            \
+    X(cancel_command)                                                                              \
+    X(reschedule_command)                                                                          \
+    X(list_command)                                                                                \
+    X(show_command)                                                                                \
+    X(watch_command)                                                                               \
+    X(work_command)                                                                                \
+    X(sleep_command)                                                                               \
+    X(tick_command)                                                                                \
+    X(next_command)                                                                                \
+    X(export_command)                                                                              \
+    X(import_command)                                                                              \
+    X(stats_command)                                                                               \
+    X(top_command)                                                                                 \
+    X(raw_command)                                                                                 \
+    X(completion_command)                                                                          \
+    X(help_command)
+
+#define DECLARE(command) extern const Command command;
+#define ADDRESS(command) &(command),
+COMMANDS(DECLARE)
+const Command *const commands[] = {COMMANDS(ADDRESS) NULL};
 
 static Status run(const Arguments *arguments) {
-    if (has_option(arguments, OPTION_HELP))
+    if (has_option(arguments, &help_option))
         help_print(arguments->command);
-    else if (has_option(arguments, OPTION_VERSION))
+    else if (has_option(arguments, &version_option))
         puts("tqctl " PACKAGE_VERSION);
     else if (arguments->command)
         return arguments->command->run(arguments);

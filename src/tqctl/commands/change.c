@@ -1,0 +1,151 @@
+/* cancel and reschedule, which choose their timers alike. */
+#include "tqctl/common/selection.h"
+#include "tqctl/output/progress.h"
+#include "tqctl/output/text.h"
+
+typedef struct Change {
+    const char *op;
+    const char *counter; /* the field of the reply that counts timers */
+    const char *verb;
+    bool takes_any_filter; /* also "prefix" and "all" */
+    long long count;
+    long long in_flight;
+} Change;
+
+static void send_change(Change *change, TqClient *client, const TqRequest *request) {
+    TqMessage *reply = daemon_call(client, request);
+    change->count += message_number(reply, change->counter);
+    change->in_flight += message_number(reply, "in_flight");
+    tq_message_free(reply);
+}
+
+static void send_batches(Change *change, TqClient *client, TqRequest *request,
+                         const Selection *selection) {
+    size_t done = 0;
+    for (size_t count; (count = selection_fill_batch(selection, done, BATCH_LIMIT, request));) {
+        send_change(change, client, request);
+        done += count;
+        progress_count(change->verb, done, selection->name_count + selection->id_count);
+    }
+    progress_clear();
+}
+
+/* Says whether the request could take the whole selection as one filter. */
+static bool set_filter(const Change *change, TqRequest *request, const Selection *selection) {
+    if (selection->itemised || (selection->state && selection->prefix))
+        return false;
+    if (selection->state) {
+        if (strcmp(selection->state, "failed") != 0)
+            return false;
+        tq_request_set_string(request, "state", selection->state);
+        return true;
+    }
+    if (!change->takes_any_filter)
+        return false;
+    if (selection->prefix)
+        request_set_text(request, "prefix", selection->prefix, "--prefix");
+    else
+        tq_request_set_bool(request, "all", true);
+    return true;
+}
+
+static int collect_id(const TqMessage *entry, void *selection) {
+    selection_add_id(selection, message_number(entry, "id"));
+    return 0;
+}
+
+static void print_outcome(const Change *change, const Arguments *arguments) {
+    if (has_option(arguments, &json_option)) {
+        printf("{\"ok\":true,\"%s\":%lld", change->counter, change->count);
+        if (change->in_flight)
+            printf(",\"in_flight\":%lld", change->in_flight);
+        puts("}");
+    } else if (wants_confirmation(arguments)) {
+        printf("%s %lld timer%s", change->verb, change->count, plural(change->count));
+        if (change->in_flight)
+            printf("; %lld had already reached a subscriber", change->in_flight);
+        puts(".");
+    }
+}
+
+/* Returns false if timers were asked for one by one and none was changed. */
+static bool apply(Change *change, TqRequest *request, const Arguments *arguments) {
+    Selection selection = selection_read(arguments);
+    bool filtered = selection.prefix || selection.state;
+    if (!selection.itemised && !filtered && !selection.all)
+        fail(STATUS_USAGE, "say which timers to %s: give a name, --id, --prefix, --failed or --all",
+             change->op);
+
+    TqClient *client = daemon_connect(arguments);
+    if (selection.itemised && !filtered) {
+        send_batches(change, client, request, &selection);
+    } else if (set_filter(change, request, &selection)) {
+        send_change(change, client, request);
+    } else {
+        Selection found = {0};
+        selection_walk(&selection, client, arguments->operands[0], arguments, false, collect_id,
+                       &found);
+        send_batches(change, client, request, &found);
+        selection_free(&found);
+    }
+    tq_close(client);
+    tq_request_free(request);
+
+    print_outcome(change, arguments);
+    output_flush();
+    int64_t id;
+    if (change->count == 0 && arguments->operand_count == 2 &&
+        number_parse(arguments->operands[1], &id))
+        notice("%s was read as a name; for an id, use --id", arguments->operands[1]);
+    bool found_any = change->count > 0 || selection.name_count + selection.id_count == 0;
+    selection_free(&selection);
+    return found_any;
+}
+
+static Status run_cancel(const Arguments *arguments) {
+    Change change = {"cancel", "cancelled", "Cancelled", .takes_any_filter = true};
+    apply(&change, request_for_queue(change.op, arguments->operands[0], arguments), arguments);
+    return STATUS_OK;
+}
+
+const Command cancel_command = {
+    .name = "cancel",
+    .aliases = "rm",
+    .run = run_cancel,
+    .usage = "QUEUE [NAME...]",
+    .summary = "End timers",
+    .details = "Say which by name or with the options. A timer that is gone is no error.\n",
+    .examples = "tqctl cancel jobs backup\n"
+                "tqctl cancel sessions --prefix user:7:\n"
+                "tqctl cancel mail --failed\n",
+    .options = OPTIONS(FILTER_OPTIONS, &names_option, OWNER_OPTIONS),
+    .operand = OPERAND_QUEUE,
+    .least_operands = 1,
+    .most_operands = ANY_NUMBER,
+};
+
+static Status run_reschedule(const Arguments *arguments) {
+    Change change = {"reschedule", "rescheduled", "Rescheduled", .takes_any_filter = false};
+    TqRequest *request = request_for_queue(change.op, arguments->operands[0], arguments);
+    if (!request_set_first_expiry(request, arguments))
+        fail(STATUS_USAGE, "say when: give --after or --at");
+    if (!apply(&change, request, arguments))
+        fail(STATUS_NOT_FOUND, "no such timer has an expiry ahead in \"%s\"",
+             arguments->operands[0]);
+    return STATUS_OK;
+}
+
+const Command reschedule_command = {
+    .name = "reschedule",
+    .run = run_reschedule,
+    .usage = "QUEUE [NAME...] OPTION...",
+    .summary = "Move the next expiry of timers",
+    .details = "Give --after or --at. A timer keeps its id, payload and options, and a failed\n"
+               "one starts its attempts anew.\n",
+    .examples = "tqctl reschedule jobs backup --at 14:30\n"
+                "tqctl reschedule mail --failed --after 0\n",
+    .options = OPTIONS(FIRST_EXPIRY_OPTIONS, FILTER_OPTIONS, &names_option, OWNER_OPTIONS),
+    .operand = OPERAND_QUEUE,
+    .least_operands = 1,
+    .most_operands = ANY_NUMBER,
+};

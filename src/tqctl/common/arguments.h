@@ -1,0 +1,53 @@
+/* The command line, taken apart and read. Whatever is wrong with it ends tqctl as bad usage. */
+#pragma once
+
+#include "calendar/zone.h"
+#include "tqctl/common/command.h"
+
+typedef struct Given {
+    const Option *option;
+    const char *value; /* empty for an option that takes none */
+} Given;
+
+struct Arguments {
+    const Command *command; /* NULL if none was named */
+    Given *given;           /* in order */
+    size_t given_count;
+    char **operands; /* those after the command, and then NULL */
+    size_t operand_count;
+};
+
+void arguments_parse(Arguments *arguments, int argc, char **argv);
+void arguments_free(Arguments *arguments);
+
+/* The last value given for it, or NULL. */
+const char *option_text(const Arguments *arguments, const Option *option);
+
+static inline bool has_option(const Arguments *arguments, const Option *option) {
+    return option_text(arguments, option);
+}
+
+/* Whether to say what was done, in words. */
+static inline bool wants_confirmation(const Arguments *arguments) {
+    return !has_option(arguments, &json_option) && !has_option(arguments, &quiet_option);
+}
+
+/* Refuses more than one of these options, and returns the one given, or else NULL. */
+const Option *option_among(const Arguments *arguments, OptionList list);
+
+/* A whole number from 1. */
+int64_t option_number(const Arguments *arguments, const Option *option, int64_t fallback);
+Micros option_duration(const Arguments *arguments, const Option *option, Micros fallback);
+/* Read in option_zone(). The option must be there. */
+Micros option_time(const Arguments *arguments, const Option *option);
+/* The zone of --tz, or else the caller's. */
+const Zone *option_zone(const Arguments *arguments);
+/* Returns &group_option or &uid_option with its number, or else NULL. */
+const Option *option_owner(const Arguments *arguments, int64_t *number);
+
+/* All operands as one text, so that `sleep 1h 30min` needs no quotes. The caller frees it. */
+char *operands_joined(const Arguments *arguments);
+Micros operands_duration(const Arguments *arguments);
+
+/* Reads digits alone, and a value up to 2^53. */
+bool number_parse(const char *text, int64_t *number);

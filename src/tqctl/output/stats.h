@@ -1,0 +1,34 @@
+/* The reply to "stats", for the three views of it: stats, stats --prometheus and top. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/micros.h"
+#include "tqctl/output/message.h"
+#include "tqctl/output/report.h"
+
+#define LATENESS_BUCKETS 24
+
+typedef struct Counter {
+    const char *name;
+    const char *meaning;
+} Counter;
+
+/* The last has no name. */
+extern const Counter stats_counters[];
+/* The states that a queue counts its timers by. */
+#define STATS_STATES "pending", "ready", "leased", "failed"
+
+/* Bucket i counts lateness below 2^i microseconds that no earlier bucket does. The last has no
+ * upper bound. */
+void stats_read_buckets(const TqMessage *stats, long long buckets[LATENESS_BUCKETS]);
+
+/* Each of these is part of a line. */
+void stats_write_daemon(FILE *out, const TqMessage *stats);
+void stats_write_memory(FILE *out, const TqMessage *stats);
+void stats_write_percentiles(FILE *out, const TqMessage *stats);
+
+/* A table of the `limit` largest queues. Returns the lines that it took. */
+size_t stats_write_queues(FILE *out, const TqMessage *stats, size_t limit);
+
+void stats_print_prometheus(const TqMessage *stats);

@@ -1,0 +1,4 @@
+tqctl_SOURCES += \
+	src/tqctl/worker/consumer.c src/tqctl/worker/consumer.h \
+	src/tqctl/worker/job.c src/tqctl/worker/job.h \
+	src/tqctl/worker/work.c

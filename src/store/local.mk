@@ -1,18 +1,20 @@
+# What any back end needs. It links without SQLite.
+store_child_sources = src/record/change.h src/store/child.c src/store/child.h src/store/wire.h
+
 check_LTLIBRARIES += libstore.la
-libstore_la_SOURCES = \
-	src/store/backlog.c src/store/backlog.h \
-	src/store/checksum.h \
-	src/store/child.c \
-	src/store/database.c src/store/database.h \
-	src/store/fail.c src/store/fail.h \
-	src/store/files.c src/store/files.h \
-	src/store/folder.c src/store/folder.h \
-	src/store/ledger.c src/store/ledger.h \
-	src/store/records.h \
-	src/store/runs.c src/store/runs.h \
-	src/store/space.c src/store/space.h \
+libstore_la_SOURCES = $(store_child_sources) \
 	src/store/spawn.c src/store/spawn.h \
-	src/store/store.c src/store/store.h \
-	src/store/wire.h
+	src/store/sqlite/backlog.c src/store/sqlite/backlog.h \
+	src/store/sqlite/checksum.h \
+	src/store/sqlite/database.c src/store/sqlite/database.h \
+	src/store/sqlite/fail.c src/store/sqlite/fail.h \
+	src/store/sqlite/files.c src/store/sqlite/files.h \
+	src/store/sqlite/folder.c src/store/sqlite/folder.h \
+	src/store/sqlite/ledger.c src/store/sqlite/ledger.h \
+	src/store/sqlite/main.c \
+	src/store/sqlite/records.h \
+	src/store/sqlite/runs.c src/store/sqlite/runs.h \
+	src/store/sqlite/space.c src/store/sqlite/space.h \
+	src/store/store.c src/store/store.h
 libstore_la_LIBADD = $(SQLITE_LIBS)
 EXTRA_DIST += docs/store.md

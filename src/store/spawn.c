@@ -9,7 +9,7 @@
 #include "store/wire.h"
 
 /* Returns 0 or an errno value. */
-static int spawn_self(char **arguments, int child_end, pid_t *pid) {
+static int spawn(const char *program, char **arguments, int child_end, pid_t *pid) {
     /* Signals sent to the whole group are the daemon's business. With SIGXFSZ blocked, a write past
      * the limit fails like one to a full disk. */
     static const int blocked[] = {SIGTERM, SIGINT, SIGHUP, SIGXFSZ};
@@ -27,20 +27,19 @@ static int spawn_self(char **arguments, int child_end, pid_t *pid) {
     int error = posix_spawn_file_actions_adddup2(&actions, child_end, CHILD_SOCKET);
     if (!error)
         error = posix_spawn_file_actions_addclosefrom_np(&actions, CHILD_SOCKET + 1);
-    /* This link leads to the running program even after an upgrade has replaced its file. */
     if (!error)
-        error = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, arguments, environ);
+        error = posix_spawn(pid, program, &actions, &attributes, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return error;
 }
 
-int child_spawn(const char *folder, const char *start, pid_t *pid) {
+int child_spawn(const char *program, const char *place, const char *start, pid_t *pid) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return -1;
-    char *arguments[] = {"tqd-store", CHILD_OPTION, (char *)folder, (char *)start, NULL};
-    int error = spawn_self(arguments, ends[1], pid);
+    char *arguments[] = {"tqd-store", CHILD_OPTION, (char *)place, (char *)start, NULL};
+    int error = spawn(program, arguments, ends[1], pid);
     close(ends[1]);
     if (!error)
         return ends[0];

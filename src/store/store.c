@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -19,11 +20,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "store/folder.h"
+#include "base/buffer.h"
 #include "store/spawn.h"
+#include "store/sqlite/folder.h"
 #include "store/wire.h"
 
-#define SEND_MOST (128 * 1024) /* for each call, to keep it short */
+#define TRANSFER_MOST (256 * 1024) /* for each call, to keep it short */
+#define RECEIVE_MOST (64 * 1024)
 #define RESTART_FIRST MILLISECOND
 #define RESTART_MOST SECOND
 #define SETTLED_SECONDS 5
@@ -33,8 +36,11 @@
 #define DEATHS_EXCUSED 3
 
 struct Store {
-    char *folder;
-    int folder_lock;
+    char *program;
+    char *place;
+    StoreLoader *load;
+    void *context;
+    int folder_lock; /* of the embedded store, else -1 */
     int events;
     int restart_timer;
 
@@ -44,12 +50,13 @@ struct Store {
     bool awaits_space; /* in the socket */
     time_t ready_at;
     unsigned deaths; /* since the last commit */
-    Report incoming;
-    size_t incoming_length;
+    Buffer incoming;
 
     uint64_t synced;
     bool committing;
     Span batch;
+    size_t wanted_room; /* goes with the next batch */
+    BatchHeader header;
     size_t sent; /* of the header and the batch */
 
     StoreHealth health;
@@ -88,13 +95,15 @@ static void lose_child(Store *store) {
         store->deaths = 0;
     store->socket = -1;
     store->ready = store->awaits_space = false;
-    store->incoming_length = store->sent = 0;
-    restart_after(store, MIN(RESTART_FIRST << MIN(2 * store->deaths, 16), RESTART_MOST));
+    store->sent = 0;
+    buffer_free(&store->incoming);
+    if (store->health != STORE_FENCED)
+        restart_after(store, MIN(RESTART_FIRST << MIN(2 * store->deaths, 16), RESTART_MOST));
     store->deaths++;
 }
 
 static bool start_child(Store *store, const char *start, Problem *problem) {
-    store->socket = child_spawn(store->folder, start, &store->child);
+    store->socket = child_spawn(store->program, store->place, start, &store->child);
     if (store->socket >= 0 && watch(store, EPOLL_CTL_ADD, store->socket, EPOLLIN))
         return true;
     return problem_set(problem, "cannot start the store's process: %s", strerror(errno));
@@ -121,7 +130,7 @@ static void restart_if_due(Store *store) {
 
 /* A send that fails is left to the reading side, which sees why. */
 static void send_some(Store *store) {
-    BatchHeader header = {store->batch.length};
+    BatchHeader header = store->header;
     size_t total = sizeof header + store->batch.length;
     if (!store->ready || !store->committing || store->sent == total)
         return;
@@ -129,7 +138,7 @@ static void send_some(Store *store) {
     size_t of_batch = store->sent - of_header;
     struct iovec parts[] = {
         {(char *)&header + of_header, sizeof header - of_header},
-        {(char *)store->batch.bytes + of_batch, MIN(store->batch.length - of_batch, SEND_MOST)},
+        {(char *)store->batch.bytes + of_batch, MIN(store->batch.length - of_batch, TRANSFER_MOST)},
     };
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
     ssize_t sent = sendmsg(store->socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -140,27 +149,52 @@ static void send_some(Store *store) {
     }
 }
 
-/* True if the report confirms the batch on its way. */
-static bool take_report(Store *store, const Report *report) {
-    if (report->kind == REPORT_FAILURE) {
-        set_health(store, report->health, &report->trouble, 0);
-        lose_child(store);
-        return false;
-    }
+static void take_status(Store *store, const Report *report, const Problem *trouble) {
     if (!store->ready)
         store->ready_at = seconds_now();
     store->ready = true;
-    bool confirmed = store->committing && report->synced > store->synced;
-    store->synced = report->synced;
-    if (confirmed) {
+    if (store->committing && report->synced > store->synced) {
         store->committing = false;
         store->deaths = 0;
     }
-    /* A store that has failed is not well again just because it opens: the batch must get through.
-     */
-    if (store->health != STORE_FAILING || !store->committing)
-        set_health(store, report->health, &report->trouble, report->room);
-    return confirmed;
+    store->synced = report->synced;
+    /* A store that failed is not well again just because it opens: the batch must get through. */
+    if (store->health != STORE_FAILING || report->health == STORE_FAILING || !store->committing)
+        set_health(store, report->health, trouble, report->room);
+}
+
+/* False if the child is to be let go. */
+static bool take_report(Store *store, const Report *report, Span body) {
+    Problem trouble;
+    if (report->kind == REPORT_RECORDS) {
+        Reader in = reader_of(body);
+        for (Change change; change_take(&in, &change);)
+            if (!store->load(store->context, &change, &trouble)) {
+                set_health(store, STORE_FAILING, &trouble, 0);
+                return false;
+            }
+        return true;
+    }
+    trouble.text[0] = '\0';
+    strncat(trouble.text, body.bytes, MIN(body.length, sizeof trouble.text - 1));
+    if (report->kind == REPORT_STATUS)
+        take_status(store, report, &trouble);
+    else
+        set_health(store, report->health, &trouble, 0);
+    return report->kind == REPORT_STATUS;
+}
+
+static void take_reports(Store *store) {
+    for (Report report; buffer_length(&store->incoming) >= sizeof report;) {
+        Span bytes = buffer_span(&store->incoming);
+        memcpy(&report, bytes.bytes, sizeof report);
+        if (bytes.length - sizeof report < report.length)
+            return;
+        if (take_report(store, &report, (Span){bytes.bytes + sizeof report, report.length}))
+            buffer_consume(&store->incoming, sizeof report + report.length);
+        else
+            lose_child(store);
+    }
 }
 
 static void note_death(Store *store) {
@@ -172,15 +206,15 @@ static void note_death(Store *store) {
     }
 }
 
-static bool receive_some(Store *store) {
-    ssize_t got = recv(store->socket, (char *)&store->incoming + store->incoming_length,
-                       sizeof store->incoming - store->incoming_length, MSG_DONTWAIT);
+static void receive_some(Store *store, int flags) {
+    char *tail = buffer_tail(&store->incoming, RECEIVE_MOST);
+    ssize_t got = tail ? recv(store->socket, tail, RECEIVE_MOST, flags) : 0;
     if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
         note_death(store);
-    if (got <= 0)
-        return false;
-    store->incoming_length = (store->incoming_length + (size_t)got) % sizeof store->incoming;
-    return store->incoming_length == 0 && take_report(store, &store->incoming);
+    if (got > 0) {
+        buffer_commit(&store->incoming, tail + got);
+        take_reports(store);
+    }
 }
 
 bool store_poll(Store *store) {
@@ -188,81 +222,84 @@ bool store_poll(Store *store) {
         restart_if_due(store);
         return false;
     }
-    bool confirmed = receive_some(store);
+    bool was_committing = store->committing;
+    receive_some(store, MSG_DONTWAIT);
     send_some(store);
-    return confirmed;
+    return was_committing && !store->committing;
+}
+
+void store_want_room(Store *store, size_t room) {
+    store->wanted_room = room;
 }
 
 void store_submit(Store *store, Span changes) {
     store->committing = true;
     store->batch = changes.length ? changes : SPAN("");
-    store->sent = 0;
+    store->header = (BatchHeader){changes.length, store->wanted_room};
+    store->sent = store->wanted_room = 0;
     send_some(store);
 }
 
-static bool receive_all(Store *store, void *bytes, size_t length, Problem *problem) {
-    if (socket_receive_all(store->socket, bytes, length))
-        return true;
-    store->deaths++;
-    return problem_set(problem, "the store's process died while loading %s", store->folder);
-}
-
-static bool load_piece(Store *store, size_t length, StoreLoader *load, void *context,
-                       Problem *problem) {
-    char *bytes = malloc(length);
-    if (!bytes)
-        return problem_set(problem, "out of memory while loading %s", store->folder);
-    bool fine = receive_all(store, bytes, length, problem);
-    Reader in = reader_of((Span){bytes, length});
-    for (Change change; fine && change_take(&in, &change);)
-        fine = load(context, &change, problem);
-    free(bytes);
-    return fine;
-}
-
-static bool load_all(Store *store, StoreLoader *load, void *context, Problem *problem) {
-    Report report;
-    while (receive_all(store, &report, sizeof report, problem)) {
-        if (report.kind == REPORT_RECORDS) {
-            if (!load_piece(store, report.length, load, context, problem))
-                return false;
-        } else if (report.health == STORE_FAILING) {
-            *problem = report.trouble;
-            return false;
-        } else {
-            take_report(store, &report);
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool prepare(Store *store, const char *folder, Problem *problem) {
-    store->folder_lock = folder_claim(folder, problem);
-    if (store->folder_lock < 0)
-        return false;
-    if ((store->folder = realpath(folder, NULL)) &&
+static bool prepare(Store *store, const char *program, const char *place, Problem *problem) {
+    if ((store->program = strdup(program)) && (store->place = strdup(place)) &&
         (store->events = epoll_create1(EPOLL_CLOEXEC)) >= 0 &&
         (store->restart_timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)) >= 0 &&
         watch(store, EPOLL_CTL_ADD, store->restart_timer, EPOLLIN))
         return true;
-    return problem_set(problem, "cannot open the store in %s: %s", folder, strerror(errno));
+    return problem_set(problem, "cannot open the store: %s", strerror(errno));
 }
 
-Store *store_open(const char *folder, StoreLoader *load, void *context, Problem *problem) {
+/* Returns 0 or an errno value. A store that has no space to be made is empty, and so is loaded. */
+static int await_load(Store *store, Problem *problem) {
+    while (store->socket >= 0 && !store->ready)
+        receive_some(store, 0);
+    if (store->ready || store->ready_at || store->health == STORE_FULL)
+        return 0;
+    if (store->health == STORE_OK) {
+        problem_set(problem, "the store's process died while loading %s", store->place);
+        return EINTR;
+    }
+    *problem = store->trouble;
+    return EIO;
+}
+
+Store *store_start(const char *program, const char *place, StoreLoader *load, void *context,
+                   Problem *problem) {
     Store *store = malloc(sizeof *store);
     if (!store) {
         problem_set(problem, "out of memory");
         return NULL;
     }
-    *store = (Store){.folder_lock = -1, .events = -1, .restart_timer = -1, .socket = -1};
-    if (prepare(store, folder, problem) && start_child(store, CHILD_LOAD, problem) &&
-        load_all(store, load, context, problem))
+    *store = (Store){.load = load,
+                     .context = context,
+                     .folder_lock = -1,
+                     .events = -1,
+                     .restart_timer = -1,
+                     .socket = -1};
+    int error = prepare(store, program, place, problem) && start_child(store, CHILD_LOAD, problem)
+                    ? await_load(store, problem)
+                    : EIO;
+    if (!error)
         return store;
-    int error = store->deaths ? EINTR : EIO;
     store_close(store);
     errno = error;
     return NULL;
+}
+
+Store *store_open(const char *folder, StoreLoader *load, void *context, Problem *problem) {
+    char path[PATH_MAX];
+    int lock = folder_claim(folder, path, problem);
+    if (lock < 0) {
+        errno = EIO;
+        return NULL;
+    }
+    /* This link leads to the running program even after an upgrade has replaced its file. */
+    Store *store = store_start("/proc/self/exe", path, load, context, problem);
+    if (store)
+        store->folder_lock = lock;
+    else
+        close(lock);
+    return store;
 }
 
 int store_fd(const Store *store) {
@@ -301,6 +338,8 @@ void store_close(Store *store) {
     for (size_t i = 0; i < sizeof fds / sizeof *fds; i++)
         if (fds[i] >= 0)
             close(fds[i]);
-    free(store->folder);
+    buffer_free(&store->incoming);
+    free(store->program);
+    free(store->place);
     free(store);
 }

@@ -1,17 +1,13 @@
 /*
- * What the daemon and its child say to each other over their stream socket. Both ends are the same
- * executable, so the structures travel as they lie in memory.
+ * What the daemon and its child say to each other over their stream socket. Both ends come from one
+ * build, so the headers travel as they lie in memory.
  *
- * The child's arguments are CHILD_OPTION, the folder, and either CHILD_LOAD or the number of
+ * The child's arguments are CHILD_OPTION, the store's place, and either CHILD_LOAD or the number of
  * batches that the daemon knows to be synced.
  */
 #pragma once
 
-#include <errno.h>
 #include <stdint.h>
-#include <sys/socket.h>
-
-#include "store/store.h"
 
 #define CHILD_OPTION "--store-child"
 #define CHILD_LOAD "load"
@@ -19,30 +15,19 @@
 
 typedef struct BatchHeader {
     uint64_t length; /* of the records that follow */
+    uint64_t wanted_room;
 } BatchHeader;
 
 typedef enum ReportKind {
-    REPORT_RECORDS, /* part of the load */
-    REPORT_STATUS,  /* the first one says that the child is ready for a batch */
-    REPORT_FAILURE, /* the child's last words */
+    REPORT_RECORDS, /* followed by records */
+    REPORT_STATUS,  /* followed by the trouble, if any; the first one ends the load */
+    REPORT_EXIT,    /* followed by its cause */
 } ReportKind;
 
 typedef struct Report {
-    ReportKind kind;
-    StoreHealth health;
-    uint64_t synced; /* how many batches, in the store's whole life, would survive a power cut */
+    uint32_t kind;   /* a ReportKind */
+    uint32_t health; /* a StoreHealth */
+    uint64_t synced; /* how many batches would survive a power cut */
     uint64_t room;
-    uint64_t length; /* of the records that follow */
-    Problem trouble;
+    uint64_t length; /* of what follows */
 } Report;
-
-/* Blocks. False if the other side closes first. */
-static inline bool socket_receive_all(int fd, void *bytes, size_t length) {
-    for (size_t done = 0; done < length;) {
-        ssize_t got = recv(fd, (char *)bytes + done, length - done, MSG_WAITALL);
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return false;
-        done += got > 0 ? (size_t)got : 0;
-    }
-    return true;
-}

@@ -4,8 +4,8 @@
 #include <errno.h>
 
 #include "base/buffer.h"
-#include "engine/change.h"
-#include "store/fail.h"
+#include "record/change.h"
+#include "store/sqlite/fail.h"
 
 /* Returns the end, with room for `more` bytes after it. */
 static inline char *records_reserve(Buffer *records, size_t more) {

@@ -1,13 +1,11 @@
-#include "store/fail.h"
+#include "store/sqlite/fail.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#include "store/wire.h"
+#include "store/child.h"
 
 static const char *named_folder;
 
@@ -16,10 +14,9 @@ void fail_set_folder(const char *folder) {
 }
 
 static noreturn void leave(StoreHealth health, const char *cause) {
-    Report report = {.kind = REPORT_FAILURE, .health = health};
-    problem_set(&report.trouble, "the store in %.200s %s", named_folder, cause);
-    send(CHILD_SOCKET, &report, sizeof report, MSG_NOSIGNAL);
-    _exit(EXIT_FAILURE);
+    Problem problem;
+    problem_set(&problem, "the store in %.200s %s", named_folder, cause);
+    child_exit(health, problem.text);
 }
 
 void fail(const char *format, ...) {

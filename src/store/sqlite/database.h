@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 #include "base/span.h"
-#include "store/files.h"
+#include "store/sqlite/files.h"
 
 #define DATABASE_FORMAT 1
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "engine/change.h"
+#include "record/change.h"
 
 typedef struct Chunk Chunk;
 

@@ -8,8 +8,9 @@
 #include "base/micros.h"
 #include "base/problem.h"
 
-/* Makes the folder, private, and its parents. Returns the descriptor that locks it, or -1. */
-int folder_claim(const char *path, Problem *problem);
+/* Makes the folder, private, and its parents. Returns the descriptor that locks it, or -1.
+ * `absolute` has PATH_MAX bytes, and gets its full path. */
+int folder_claim(const char *path, char *absolute, Problem *problem);
 
 /* Makes the folder's entries survive a power cut. Sets errno on failure. */
 bool folder_sync(const char *path);

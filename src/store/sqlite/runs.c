@@ -1,9 +1,9 @@
-#include "store/runs.h"
+#include "store/sqlite/runs.h"
 
 #include <inttypes.h>
 
-#include "store/checksum.h"
-#include "store/records.h"
+#include "store/sqlite/checksum.h"
+#include "store/sqlite/records.h"
 
 /* Below a page, a row of its own could waste as much space as it fills. */
 #define LARGE_DEFINITION PAGE_BYTES

@@ -1,12 +1,12 @@
-#include "store/database.h"
+#include "store/sqlite/database.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "store/checksum.h"
-#include "store/fail.h"
+#include "store/sqlite/checksum.h"
+#include "store/sqlite/fail.h"
 
 #define APPLICATION_ID 0x74716473 /* "tqds" */
 #define SQL_MAX 160

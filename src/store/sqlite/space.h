@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "store/database.h"
-#include "store/files.h"
+#include "store/sqlite/database.h"
+#include "store/sqlite/files.h"
 
 /* What the store has taken on. */
 typedef struct Duties {

@@ -1,9 +1,9 @@
-#include "store/ledger.h"
+#include "store/sqlite/ledger.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "store/records.h"
+#include "store/sqlite/records.h"
 
 #define PASS_LEAST (512 * 1024)
 #define PASS_MOST (64 * 1024 * 1024) /* the journal is also held in memory */

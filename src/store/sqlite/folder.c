@@ -1,10 +1,11 @@
-#include "store/folder.h"
+#include "store/sqlite/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -60,9 +61,10 @@ static bool make_private(int fd) {
     return !ours || !(status.st_mode & 077) || fchmod(fd, 0700) == 0;
 }
 
-int folder_claim(const char *path, Problem *problem) {
+int folder_claim(const char *path, char *absolute, Problem *problem) {
     int fd = make_with_parents(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (fd >= 0 && make_private(fd) && lock_within(fd, DYING_DAEMON_PATIENCE))
+    if (fd >= 0 && realpath(path, absolute) && make_private(fd) &&
+        lock_within(fd, DYING_DAEMON_PATIENCE))
         return fd;
     if (errno == EWOULDBLOCK)
         problem_set(problem,

@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "store/runs.h"
-#include "store/space.h"
+#include "store/sqlite/runs.h"
+#include "store/sqlite/space.h"
 
 typedef struct Ledger {
     Files files;

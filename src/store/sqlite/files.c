@@ -1,4 +1,4 @@
-#include "store/files.h"
+#include "store/sqlite/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,9 +8,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "store/checksum.h"
-#include "store/fail.h"
-#include "store/folder.h"
+#include "store/sqlite/checksum.h"
+#include "store/sqlite/fail.h"
+#include "store/sqlite/folder.h"
 
 #define OLD_CHILD_PATIENCE (60 * SECOND)
 #define BLOCK 4096

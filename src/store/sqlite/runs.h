@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "store/backlog.h"
-#include "store/database.h"
+#include "store/sqlite/backlog.h"
+#include "store/sqlite/database.h"
 
 #define RUN_BYTES (16 * 1024)
 #define LARGE_SLOTS 65536

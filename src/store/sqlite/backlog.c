@@ -1,8 +1,8 @@
-#include "store/backlog.h"
+#include "store/sqlite/backlog.h"
 
 #include <stdlib.h>
 
-#include "store/records.h"
+#include "store/sqlite/records.h"
 
 #define CHUNK_ENTRIES 8192
 #define CHUNK_BYTES (256 * 1024)

@@ -1,4 +1,4 @@
-#include "store/space.h"
+#include "store/sqlite/space.h"
 
 #include <sys/param.h>
 

@@ -15,8 +15,16 @@ check_LTLIBRARIES =
 dist_man_MANS =
 man_MANS =
 TESTS =
-EXTRA_DIST = .ci/run .clang-format .clang-tidy .flake8 CHANGELOG.md LICENSE \
-	debian dev tests/dev
+dist_systemdsystemunit_DATA =
+dist_systemduserunit_DATA =
+# Units that name installed paths. Each is listed without the ".in" of its template.
+system_unit_templates =
+user_unit_templates =
+example_unit_templates =
+# For clang-tidy: the flags that only some files are compiled with.
+LINT_CPPFLAGS = $(LIBPQ_CFLAGS) $(OPENSSL_CFLAGS)
+EXTRA_DIST = .ci/run .clang-format .clang-tidy .flake8 .gitignore CHANGELOG.md LICENSE \
+	debian dev docs systemd tests/dev tests/guest
 CLEANFILES =
 
 include src/base/local.mk
@@ -49,7 +57,6 @@ include tests/python/local.mk
 include tests/node/local.mk
 include tests/fuzz/local.mk
 include tests/bench/local.mk
-include tests/guest/local.mk
 include tests/install/local.mk
 tqd_SOURCES += src/daemon/host.c src/daemon/host.h
 if HAVE_CHECK

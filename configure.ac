@@ -28,6 +28,16 @@ PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.34])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
+AC_ARG_ENABLE([cluster],
+  [AS_HELP_STRING([--disable-cluster], [leave out tqd-cluster, even if libpq and OpenSSL are there])])
+AS_IF([test "$enable_cluster" != no], [
+  have_cluster=yes
+  PKG_CHECK_MODULES([LIBPQ], [libpq >= 13], [], [have_cluster=no])
+  PKG_CHECK_MODULES([OPENSSL], [openssl >= 1.1.1], [], [have_cluster=no])
+  AS_IF([test "$enable_cluster,$have_cluster" = yes,no],
+    [AC_MSG_ERROR([tqd-cluster needs libpq 13 and OpenSSL 1.1.1, or later ones])])])
+AM_CONDITIONAL([CLUSTER], [test "$have_cluster" = yes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

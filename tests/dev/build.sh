@@ -20,19 +20,46 @@ bootstrap() {
     [[ -e configure && -e Makefile.in ]] || quietly autoreconf -i
 }
 
-configure_flavour() {
-    local flags options=(--disable-static --disable-lto --enable-werror)
+# Lets every checkout share one cache.
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+
+# Prints a flavour's arguments for configure, one a line.
+flavour_options() {
+    local flags
     case $1 in
-    release) flags='-O3 -g' options=() ;;
+    release) flags='-O3 -g' ;;
     plain) flags='-O2 -g -D_FORTIFY_SOURCE=2' ;;
-    asan) flags='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' ;;
-    tsan) flags='-O1 -g -fsanitize=thread' ;;
+    asan) flags='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all' ;;
+    tsan) flags='-O1 -g1 -fsanitize=thread' ;;
+    dist) flags=-O0 ;;
     esac
+    printf '%s\n' "CFLAGS=$flags" "CXXFLAGS=$flags"
+    [[ $1 == release || $1 == dist ]] || echo --disable-static
+    [[ $1 == release || $1 == plain ]] || echo --disable-lto
+    # A compiler that nobody has tried may warn of anything, and that must not stop a user.
+    if [[ $1 == plain && (-n ${CI:-} || $(host_system) == debian12) ]]; then
+        echo --enable-werror
+    fi
+    if command -v ccache >/dev/null; then
+        printf '%s\n' "CC=ccache ${CC:-gcc}"
+        ! command -v "${CXX:-g++}" >/dev/null || echo "CXX=ccache ${CXX:-g++}"
+    fi
+}
+
+# Configures again when the options change, or an optional library comes or goes.
+configure_flavour() {
+    local folder=build-$1 options state
     bootstrap
-    [[ ! -e build-$1/Makefile ]] || return 0
-    echo "Building in build-$1" >&2
-    mkdir -p "build-$1"
-    (cd "build-$1" && quietly ../configure "${options[@]}" CFLAGS="$flags" CXXFLAGS="$flags")
+    # That flavour is configured by tests/fuzz/run.
+    [[ $1 != fuzz ]] || return 0
+    mapfile -t options < <(flavour_options "$1")
+    state="${options[*]} $(pkg-config --list-all 2>/dev/null | sort | cksum)"
+    [[ ! -e $folder/configured || $(<"$folder/configured") != "$state" ]] || return 0
+    echo "Building in $folder" >&2
+    rm -rf "$folder"
+    mkdir "$folder"
+    (cd "$folder" && quietly ../configure "${options[@]}")
+    echo "$state" >"$folder/configured"
 }
 
 # build FLAVOUR [MAKE-ARGUMENT...]

@@ -1,6 +1,19 @@
 # shellcheck shell=bash
 # A short tour of tqd, against a daemon of its own.
 
+add_step demo tour
+
+run_demo() {
+    local name=${1:-tour}
+    declare -F "demo_$name" >/dev/null || {
+        echo "There is no demo \"$name\". There are: $(steps_of demo)" >&2
+        exit 2
+    }
+    install_for build "$name"
+    PATH=$PWD/build-plain:$PATH
+    "demo_$name"
+}
+
 say() {
     printf '\n# %s\n' "$1"
 }
@@ -11,8 +24,8 @@ show() {
     eval "$1"
 }
 
-demo() {
-    PATH=$PWD/build-release:$PATH
+demo_tour() {
+    build plain tqd tqctl
     scratch=$(mktemp -d)
     export TQD_SOCKET=$scratch/tqd.sock
     tqd --state-dir "$scratch/state" 2>"$scratch/log" &

@@ -3,6 +3,8 @@
 
 guest=build-guest
 
+needs guest build-essential debhelper e2fsprogs lintian mmdebstrap qemu-system-x86 systemd
+
 run_guest() {
     local test tests=()
     for test in tests/guest/test_*.py; do
@@ -17,13 +19,14 @@ run_guest() {
     done
     (($#)) || set -- "${tests[@]}"
 
+    install_for guest
     mkdir -p "$guest"
     if ! cmp -s tests/guest/make-image "$guest/made-by"; then
         echo "Making the guest's image" >&2
         as_root tests/guest/make-image "$guest"
         cp tests/guest/make-image "$guest/made-by"
     fi
-    run_steps packages lintian "${@/#/guest-}"
+    perform_steps packages lintian "${@/#/guest-}"
 }
 
 step_packages() {

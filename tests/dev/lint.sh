@@ -1,16 +1,37 @@
-# shellcheck shell=bash disable=SC2154 # cores comes from build.sh
-# The linters, one step each.
+# shellcheck shell=bash
+# The linters, one step each. What they accept changes with their versions, so they are always
+# those of Debian 12: the host's if it is that release, and otherwise a root's.
 
-lint_steps=(warnings format tidy analyser shell python examples man units)
+add_step lint warnings @libraries
+add_step lint format clang-format-14
+add_step lint tidy @libraries clang-14 clang-tidy-14
+add_step lint shell shellcheck
+add_step lint flake8 flake8
+add_step lint examples eslint flake8 mypy node-typescript nodejs shellcheck
+add_step lint man mandoc
+add_step lint units @libraries systemd
 
 run_lint() {
-    (($#)) || set -- "${lint_steps[@]}"
-    run_steps "$@"
+    if [[ $(host_system) == debian12 ]]; then
+        PATH=/usr/bin:$PATH perform_group lint "$@"
+    else
+        run_in debian12 lint "$@"
+    fi
+}
+
+# The linters get a process of their own, because left of || a function would ignore set -e.
+run_check() {
+    local status=0
+    (($#)) || ./dev lint || status=1
+    perform_group check "$@"
+    return "$status"
 }
 
 # Lists the project's files whose path matches a regular expression.
 sources() {
-    find dev .ci debian man proto src systemd tests -type f | grep -E "$1" | sort
+    find dev .ci debian man proto src systemd tests \
+        -regex '.*/\(node_modules\|build\|dist\|__pycache__\|\..*_cache\)' -prune -o -type f -print |
+        grep -E "$1" | sort
 }
 
 step_warnings() {
@@ -19,34 +40,24 @@ step_warnings() {
 }
 
 step_format() {
-    sources '\.(c|cc|cpp|h)$' | xargs clang-format --dry-run --Werror
-}
-
-# tidy FILE-PATTERN [OPTION...]
-tidy() {
-    configure_flavour plain
-    # shellcheck disable=SC2016
-    make_words plain '$(DEFS) -I. -I../src/libtq $(AM_CPPFLAGS)' >build-plain/compile_flags.txt
-    # One file a process: the analyser loses track of va_start in every file after its first.
-    sources "$1" | xargs -P "$cores" -n 1 clang-tidy --quiet -p build-plain "${@:2}" 2>&1 |
-        sed -E '/^[0-9]+ warnings? generated/d'
+    sources '\.(c|cc|cpp|h)$' | xargs clang-format-14 --dry-run --Werror
 }
 
 step_tidy() {
-    tidy '\.(c|cc|cpp)$'
-}
-
-step_analyser() {
-    # The opt-in checks are about style, and the last one asks for C11's Annex K, which glibc lacks.
-    tidy '^src/.*\.c$' --checks='-*,clang-analyzer-*,-clang-analyzer-optin.*,
-        -clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling'
+    configure_flavour plain
+    # shellcheck disable=SC2016
+    make_words plain '$(DEFS) -I. -I../src/libtq $(AM_CPPFLAGS) $(LINT_CPPFLAGS)' \
+        >build-plain/compile_flags.txt
+    # One file a process: the analyser loses track of va_start in every file after its first.
+    sources '\.(c|cc|cpp)$' | xargs -P "$(nproc)" -n 1 tests/dev/tidy build-plain
 }
 
 step_shell() {
-    sources . | xargs grep -lIE '^(#!.*[/ ](ba)?sh\b|# shellcheck shell=)' | xargs shellcheck -x
+    sources . | grep -v '\.md$' |
+        xargs grep -lIE '^(#!.*[/ ](ba)?sh\b|# shellcheck shell=)' | xargs shellcheck -x
 }
 
-step_python() {
+step_flake8() {
     sources '\.py$' | xargs -r flake8
 }
 

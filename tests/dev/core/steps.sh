@@ -4,6 +4,29 @@
 # failure is counted.
 
 logs=$PWD/build-logs
+declare -A steps_in
+
+# add_step GROUP NAME [PACKAGE...]: GROUP is test, lint, check, demo or bench.
+add_step() {
+    steps_in[$1]+=" $2"
+    needs "${@:2}"
+}
+
+steps_of() {
+    local names=${steps_in[$1]:-}
+    echo "${names# }"
+}
+
+# note LINE: has the line shown after the step's result.
+note() {
+    echo "$1" >>"$logs/$step.notes"
+}
+
+# skip REASON: ends a step that this system cannot run.
+skip() {
+    echo "$1" >"$logs/$step.skipped"
+    exit 0
+}
 
 # tally PASSED FAILED
 tally() {
@@ -16,9 +39,11 @@ sum_tallies() {
         "${@/%/.tally}")
 }
 
-run_step() {
+perform_step() {
     local step=$1 start=$SECONDS status passed failed
     : >"$logs/$step.tally"
+    : >"$logs/$step.notes"
+    rm -f "$logs/$step.skipped"
     # In a condition, or left of ||, the subshell would ignore set -e.
     set +e
     (
@@ -27,6 +52,10 @@ run_step() {
     ) </dev/null &>"$logs/$step.log"
     status=$?
     set -e
+    if [[ -e $logs/$step.skipped ]]; then
+        printf 'skip %-13s %s\n' "$step" "$(<"$logs/$step.skipped")"
+        return
+    fi
     read -r passed failed < <(sum_tallies "$step")
     if ((status != 0 && failed == 0)); then
         tally 0 $((++failed))
@@ -41,9 +70,10 @@ run_step() {
     else
         printf 'ok   %-13s %5d in %d s\n' "$step" "$passed" $((SECONDS - start))
     fi
+    cat "$logs/$step.notes"
 }
 
-run_steps() {
+perform_steps() {
     local step passed failed
     for step; do
         declare -F "step_${step%%-*}" >/dev/null || {
@@ -51,10 +81,18 @@ run_steps() {
             exit 2
         }
     done
+    install_for build "${@%%-*}"
     bootstrap
     mkdir -p "$logs"
-    for step; do run_step "$step"; done
+    for step; do perform_step "$step"; done
     read -r passed failed < <(sum_tallies "$@")
     echo "$passed passed, $failed failed"
     ((failed == 0))
+}
+
+# perform_group GROUP [STEP...]: those steps, or all of the group's.
+perform_group() {
+    local steps=("${@:2}")
+    (($# > 1)) || read -ra steps <<<"${steps_in[$1]}"
+    perform_steps "${steps[@]}"
 }

@@ -40,18 +40,18 @@ typedef struct Link {
 
 /* The descriptor for other loops: an epoll set of the socket and of `ready_fd`, an eventfd that
  * stands for all work that the socket does not show. Both are -1 until asked for. */
-typedef struct Beacon {
+typedef struct PollFd {
     int epoll_fd;
     int ready_fd;
     bool ready;
     bool watches_writing;
-} Beacon;
+} PollFd;
 
 typedef struct Loop {
     bool running;
     pthread_t thread;
     atomic_bool quit;
-    Buffer letters; /* taken from the inbox, whose memory may move during a callback */
+    Buffer backlog; /* taken from the inbox, whose memory may move during a callback */
     Reader reader;
     TqTimerId firing; /* the timer whose callback is running, or 0 */
     pthread_cond_t fired;
@@ -72,7 +72,7 @@ struct TqClient {
     Inbox inbox;
     Slots timers;
     Link link;
-    Beacon beacon;
+    PollFd poll_fd;
     Loop loop;
 };
 
@@ -86,6 +86,6 @@ static inline int tq_client_unlock(TqClient *client, int result) {
     return result;
 }
 
-static inline bool tq_client_has_letters(const TqClient *client) {
-    return buffer_length(&client->inbox.letters) + buffer_length(&client->loop.letters) > 0;
+static inline bool tq_client_has_backlog(const TqClient *client) {
+    return buffer_length(&client->inbox.backlog) + buffer_length(&client->loop.backlog) > 0;
 }

@@ -29,25 +29,25 @@ static int classify(Inbox *inbox, Span line) {
     return tq_message_get(message, "event") ? LINE_EVENT : LINE_UNKNOWN;
 }
 
-static int post(Inbox *inbox, Awaiter to, Span line) {
-    Letter letter = {to, {NULL, line.length}};
-    if (!buffer_reserve(&inbox->letters, sizeof letter + line.length))
+static int enqueue(Inbox *inbox, Awaiter to, Span line) {
+    Incoming incoming = {to, {NULL, line.length}};
+    if (!buffer_reserve(&inbox->backlog, sizeof incoming + line.length))
         return -ENOMEM;
-    buffer_append(&inbox->letters, (Span){(const char *)&letter, sizeof letter});
-    buffer_append(&inbox->letters, line);
+    buffer_append(&inbox->backlog, (Span){(const char *)&incoming, sizeof incoming});
+    buffer_append(&inbox->backlog, line);
     return 0;
 }
 
-Letter tq_letters_peek(const Buffer *letters) {
-    Letter letter;
-    const char *start = buffer_span(letters).bytes;
-    memcpy(&letter, start, sizeof letter);
-    letter.line.bytes = start + sizeof letter;
-    return letter;
+Incoming tq_backlog_peek(const Buffer *backlog) {
+    Incoming incoming;
+    const char *start = buffer_span(backlog).bytes;
+    memcpy(&incoming, start, sizeof incoming);
+    incoming.line.bytes = start + sizeof incoming;
+    return incoming;
 }
 
-void tq_letters_drop(Buffer *letters, const Letter *first) {
-    buffer_consume(letters, sizeof *first + first->line.length);
+void tq_backlog_drop(Buffer *backlog, const Incoming *first) {
+    buffer_consume(backlog, sizeof *first + first->line.length);
 }
 
 /* The buffer holds nothing but awaiters, so they are aligned. */
@@ -79,21 +79,21 @@ void tq_inbox_abandon(Inbox *inbox, const Call *call) {
 static int answer(Inbox *inbox, const Awaiter *awaiter, Span line, bool refused) {
     int result = 0;
     if (awaiter->kind == AWAITER_CALL) {
-        result = tq_reader_read_owned(line, &awaiter->call->reply);
+        result = tq_reader_read_owned(line, true, &awaiter->call->reply);
         awaiter->call->done = result == 0;
         awaiter->call->result = refused ? -EREMOTEIO : 0;
     } else if (awaiter->kind == AWAITER_CALLBACK || (refused && awaiter->kind != AWAITER_GONE)) {
-        result = post(inbox, *awaiter, line);
+        result = enqueue(inbox, *awaiter, line);
         inbox->unanswered += result == 0;
     }
     return result;
 }
 
-static int sort_reply(Inbox *inbox, Span line, bool refused) {
+static int route_reply(Inbox *inbox, Span line, bool refused) {
     Awaiter *awaiter = first_awaiter(inbox);
     /* The daemon explains why it turns a connection away, asked or not. */
     if (!awaiter)
-        return refused ? post(inbox, (Awaiter){.kind = AWAITER_STRAY}, line) : -EPROTO;
+        return refused ? enqueue(inbox, (Awaiter){.kind = AWAITER_UNASKED}, line) : -EPROTO;
 
     do {
         int result = answer(inbox, awaiter, line, refused);
@@ -105,16 +105,16 @@ static int sort_reply(Inbox *inbox, Span line, bool refused) {
     return 0;
 }
 
-static int sort_line(Inbox *inbox, Span line) {
+static int route_line(Inbox *inbox, Span line) {
     int kind = classify(inbox, line);
     if (kind == LINE_EVENT)
-        return post(inbox, (Awaiter){.kind = AWAITER_EVENT}, line);
+        return enqueue(inbox, (Awaiter){.kind = AWAITER_EVENT}, line);
     if (kind == LINE_SUCCESS || kind == LINE_REFUSAL)
-        return sort_reply(inbox, line, kind == LINE_REFUSAL);
+        return route_reply(inbox, line, kind == LINE_REFUSAL);
     return kind < 0 ? kind : 0;
 }
 
-int tq_inbox_sort(Inbox *inbox) {
+int tq_inbox_route(Inbox *inbox) {
     for (;;) {
         Span input = buffer_span(&inbox->input);
         Span fresh = text_skip(input, inbox->searched);
@@ -124,7 +124,7 @@ int tq_inbox_sort(Inbox *inbox) {
             return 0;
 
         Span line = {input.bytes, newline - input.bytes};
-        int result = sort_line(inbox, line);
+        int result = route_line(inbox, line);
         if (result < 0)
             return result;
         buffer_consume(&inbox->input, line.length + 1);
@@ -134,6 +134,6 @@ int tq_inbox_sort(Inbox *inbox) {
 void tq_inbox_clear(Inbox *inbox) {
     buffer_free(&inbox->input);
     buffer_free(&inbox->awaiters);
-    buffer_free(&inbox->letters);
+    buffer_free(&inbox->backlog);
     tq_reader_clear(&inbox->reader);
 }

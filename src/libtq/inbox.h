@@ -2,7 +2,7 @@
  *
  * Replies come in the order of the requests, so each request leaves an Awaiter in a queue. A reply
  * goes straight to a thread that is blocked on it, is dropped if nobody cares, and otherwise
- * becomes a Letter for the loop, as every event does. Sorting runs no callback, so any thread that
+ * joins the backlog for the loop, as every event does. Routing runs no callback, so any thread that
  * has to wait for the socket can do it, and no thread ever has to wait for the loop. */
 #pragma once
 
@@ -23,7 +23,7 @@ typedef enum AwaiterKind {
     AWAITER_CALL,
     AWAITER_GONE,  /* a call that gave up */
     AWAITER_EVENT, /* the last two answer no request */
-    AWAITER_STRAY,
+    AWAITER_UNASKED,
 } AwaiterKind;
 
 typedef struct Awaiter {
@@ -37,17 +37,18 @@ typedef struct Awaiter {
     };
 } Awaiter;
 
-typedef struct Letter {
+/* A reply or an event whose callback has yet to run. */
+typedef struct Incoming {
     Awaiter to;
     Span line;
-} Letter;
+} Incoming;
 
 typedef struct Inbox {
     Buffer input;      /* read from the socket, and not yet a whole line */
     size_t searched;   /* how much of that is known to hold no newline */
     Buffer awaiters;   /* of the requests that have no reply yet */
-    Buffer letters;    /* each is a Letter followed by its line */
-    size_t unanswered; /* awaiters, and letters that are replies */
+    Buffer backlog;    /* for the loop: each an Incoming followed by its line */
+    size_t unanswered; /* awaiters, and replies in the backlog */
     Reader reader;
 } Inbox;
 
@@ -61,14 +62,14 @@ static inline void tq_inbox_expect(Inbox *inbox, const Awaiter *awaiter) {
     inbox->unanswered++;
 }
 
-/* Sorts the whole lines of the input. After a failure the stream cannot be followed. */
-int tq_inbox_sort(Inbox *inbox);
+/* Routes the whole lines of the input. After a failure the stream cannot be followed. */
+int tq_inbox_route(Inbox *inbox);
 
 void tq_inbox_abandon(Inbox *inbox, const Call *call);
 bool tq_inbox_pop_awaiter(Inbox *inbox, Awaiter *awaiter);
 
-/* The first of some letters; its line points into them. */
-Letter tq_letters_peek(const Buffer *letters);
-void tq_letters_drop(Buffer *letters, const Letter *first);
+/* The first message of a backlog; its line points into that. */
+Incoming tq_backlog_peek(const Buffer *backlog);
+void tq_backlog_drop(Buffer *backlog, const Incoming *first);
 
 void tq_inbox_clear(Inbox *inbox);

@@ -7,10 +7,10 @@
 #include <time.h>
 
 #include "base/micros.h"
-#include "libtq/beacon.h"
+#include "libtq/poll_fd.h"
 
 #define OUTBOX_LIMIT (1024 * 1024)        /* a send waits behind this much */
-#define LETTERS_LIMIT (256 * 1024 * 1024) /* a send is refused behind this much */
+#define BACKLOG_LIMIT (256 * 1024 * 1024) /* a send is refused behind this much */
 #define LINE_LIMIT (64 * 1024 * 1024)
 #define READS_PER_CHUNK 16
 
@@ -20,7 +20,7 @@ static void announce_change(TqClient *client) {
         link->woken = true;
         eventfd_write(link->wake_fd, 1);
     }
-    tq_beacon_update(client);
+    tq_poll_fd_update(client);
 }
 
 /* The shutdown also leaves the socket readable for good, so that any loop gets to hear of it. */
@@ -51,7 +51,7 @@ static bool link_read(TqClient *client) {
     }
 
     buffer_commit(input, tail + length);
-    if (tq_inbox_sort(&client->inbox) < 0)
+    if (tq_inbox_route(&client->inbox) < 0)
         tq_link_end(client, ENDING_BROKEN);
     announce_change(client);
     return true;
@@ -144,10 +144,10 @@ static int link_sleep(TqClient *client, Micros deadline) {
     return 0;
 }
 
-static int obstacle(const TqClient *client) {
+static int wait_error(const TqClient *client) {
     if (client->link.ending != ENDING_NONE)
         return -ECONNRESET;
-    return buffer_length(&client->inbox.letters) < LETTERS_LIMIT ? 0 : -ENOBUFS;
+    return buffer_length(&client->inbox.backlog) < BACKLOG_LIMIT ? 0 : -ENOBUFS;
 }
 
 int tq_link_wait(TqClient *client, const Wait *wait) {
@@ -160,8 +160,8 @@ int tq_link_wait(TqClient *client, const Wait *wait) {
         tq_link_write(client);
         if (wait->is_over(client, wait->context))
             return 0;
-        if (obstacle(client) < 0)
-            return obstacle(client);
+        if (wait_error(client) < 0)
+            return wait_error(client);
         if (result < 0)
             return result;
 
@@ -183,7 +183,7 @@ static bool outbox_has_room(TqClient *client, const void *context) {
 
 int tq_link_admit(TqClient *client) {
     int result = 0;
-    if (obstacle(client) == 0 && buffer_length(&client->outbox.lines) > client->link.write_mark) {
+    if (wait_error(client) == 0 && buffer_length(&client->outbox.lines) > client->link.write_mark) {
         tq_link_write(client);
         /* Taking replies as we go keeps them from piling up in the daemon. */
         for (int i = 0; i < READS_PER_CHUNK && link_read(client); i++)
@@ -194,7 +194,7 @@ int tq_link_admit(TqClient *client) {
 
     if (client->link.writing != WRITING_OPEN)
         return -ESHUTDOWN;
-    return result < 0 ? result : obstacle(client);
+    return result < 0 ? result : wait_error(client);
 }
 
 static int expect_reply(TqClient *client, int added, Awaiter *awaiter) {

@@ -1,13 +1,13 @@
-/* The loop: the only place where callbacks run. A round waits for letters, and delivers those that
+/* The loop: the only place where callbacks run. A round waits for messages, and delivers those that
  * are there. The end of the connection is reported by the first round that finds none left. */
 #include <errno.h>
 #include <sys/eventfd.h>
 
-#include "libtq/beacon.h"
 #include "libtq/link.h"
+#include "libtq/poll_fd.h"
 #include "libtq/timers.h"
 
-#define KEPT_BYTES (1024 * 1024) /* room for letters that is not given back after a peak */
+#define KEPT_BYTES (1024 * 1024) /* room for the backlog that is not given back after a peak */
 
 #define LOST                                                                                       \
     SPAN("{\"ok\":false,\"error\":\"connection_lost\","                                            \
@@ -78,21 +78,21 @@ static int deliver(TqClient *client, const Awaiter *to, const TqMessage *message
     return 0;
 }
 
-/* Events of other kinds than "expired" are for later clients to know. */
-static bool is_known(const Letter *letter, const TqMessage *message) {
+/* Events of other kinds are for later clients to know. */
+static bool is_known(const Incoming *incoming, const TqMessage *message) {
     Span kind;
-    if (letter->to.kind != AWAITER_EVENT)
+    if (incoming->to.kind != AWAITER_EVENT)
         return true;
     kind.bytes = tq_message_get_string(message, "event", &kind.length);
-    return span_equal(kind, SPAN("expired"));
+    return span_equal(kind, SPAN("expired")) || span_equal(kind, SPAN("observed"));
 }
 
-/* A letter that cannot be read for lack of memory stays for another try. */
-static int deliver_letter(TqClient *client) {
+/* A message that cannot be read for lack of memory stays for another try. */
+static int deliver_next(TqClient *client) {
     Loop *loop = &client->loop;
-    Letter letter = tq_letters_peek(&loop->letters);
+    Incoming incoming = tq_backlog_peek(&loop->backlog);
 
-    int result = tq_reader_read(&loop->reader, letter.line);
+    int result = tq_reader_read(&loop->reader, incoming.line);
     bool garbled = result == -EBADMSG;
     if (garbled) {
         tq_link_end(client, ENDING_BROKEN);
@@ -101,10 +101,10 @@ static int deliver_letter(TqClient *client) {
     if (result < 0)
         return result;
 
-    if (is_known(&letter, loop->reader.nodes))
-        result = deliver(client, &letter.to, loop->reader.nodes);
-    client->inbox.unanswered -= letter.to.kind < AWAITER_EVENT;
-    tq_letters_drop(&loop->letters, &letter);
+    if (is_known(&incoming, loop->reader.nodes))
+        result = deliver(client, &incoming.to, loop->reader.nodes);
+    client->inbox.unanswered -= incoming.to.kind < AWAITER_EVENT;
+    tq_backlog_drop(&loop->backlog, &incoming);
     return result;
 }
 
@@ -137,7 +137,7 @@ static bool is_reached(TqClient *client, const Goal *goal) {
 }
 
 static bool has_work(TqClient *client, const void *goal) {
-    return tq_client_has_letters(client) || is_reached(client, goal);
+    return tq_client_has_backlog(client) || is_reached(client, goal);
 }
 
 static int run_round(TqClient *client, const Goal *goal) {
@@ -148,16 +148,16 @@ static int run_round(TqClient *client, const Goal *goal) {
     if (result < 0)
         return result == -ETIMEDOUT || result == -EINTR ? 0 : result;
 
-    if (buffer_length(&loop->letters) == 0) {
-        Buffer empty = loop->letters;
-        loop->letters = client->inbox.letters;
-        client->inbox.letters = empty;
+    if (buffer_length(&loop->backlog) == 0) {
+        Buffer empty = loop->backlog;
+        loop->backlog = client->inbox.backlog;
+        client->inbox.backlog = empty;
     }
     int count = 0;
-    for (; result == 0 && buffer_length(&loop->letters) > 0 && !must_quit(client, goal); count++)
-        result = deliver_letter(client);
-    if (loop->letters.capacity > KEPT_BYTES)
-        buffer_shrink(&loop->letters);
+    for (; result == 0 && buffer_length(&loop->backlog) > 0 && !must_quit(client, goal); count++)
+        result = deliver_next(client);
+    if (loop->backlog.capacity > KEPT_BYTES)
+        buffer_shrink(&loop->backlog);
     return result < 0 ? result : count;
 }
 
@@ -193,7 +193,7 @@ static int run(TqClient *client, const Goal *goal) {
     tq_link_write(client);
 
     loop->running = false;
-    tq_beacon_update(client);
+    tq_poll_fd_update(client);
     return tq_client_unlock(client, result);
 }
 

@@ -86,12 +86,12 @@ int tq_message_parse(const char *json, size_t length, TqMessage **message) {
     *message = NULL;
     if (json_scan_value(text_trim((Span){json, length}), &value))
         return -EBADMSG;
-    return tq_reader_read_owned(value.value, message);
+    return tq_reader_read_owned(value.value, false, message);
 }
 
 TqMessage *tq_message_copy(const TqMessage *message) {
     TqMessage *copy = NULL;
     if (message)
-        tq_reader_read_owned(message->json, &copy);
+        tq_reader_read_owned(message->json, message->skips_data, &copy);
     return copy;
 }

@@ -14,6 +14,7 @@ typedef struct Pass {
     char *copy; /* ends in a NUL, which stops every loop */
     char *at;
     size_t node_count;
+    bool skips_data;
 } Pass;
 
 static char peek(Pass *pass) {
@@ -160,13 +161,15 @@ static int read_value(Pass *pass, Span key, int depth) {
     char first = peek(pass);
     const char *start = pass->at;
     Span string = {0};
+    /* The shape of someone's payload must not decide how much memory a reply takes. */
+    bool is_payload = pass->skips_data && span_equal(key, SPAN("data"));
     int result;
 
     if (first == '"')
         result = read_string(pass, &string) ? 0 : -EBADMSG;
     else if (first != '{' && first != '[')
         result = skip_scalar(pass) ? 0 : -EBADMSG;
-    else if (span_equal(key, SPAN("data"))) /* a payload's shape must not decide our memory */
+    else if (is_payload)
         result = skip_container(pass) ? 0 : -EBADMSG;
     else
         result = read_parts(pass, depth);
@@ -176,12 +179,17 @@ static int read_value(Pass *pass, Span key, int depth) {
         .string = string,
         .key = key,
         .has_parts = pass->node_count > index + 1,
+        .skips_data = pass->skips_data && !is_payload,
     };
     return result;
 }
 
-static int read_text(Reader *reader, Span json, char *copy) {
-    Pass pass = {.reader = reader, .original = json.bytes, .copy = copy, .at = copy};
+static int read_text(Reader *reader, Span json, char *copy, bool skips_data) {
+    Pass pass = {.reader = reader,
+                 .original = json.bytes,
+                 .copy = copy,
+                 .at = copy,
+                 .skips_data = skips_data};
     memcpy(copy, json.bytes, json.length);
     copy[json.length] = '\0';
 
@@ -201,7 +209,7 @@ int tq_reader_read(Reader *reader, Span json) {
         reader->copy = copy;
         reader->copy_capacity = capacity;
     }
-    return read_text(reader, json, reader->copy);
+    return read_text(reader, json, reader->copy, true);
 }
 
 void tq_reader_clear(Reader *reader) {
@@ -212,7 +220,7 @@ void tq_reader_clear(Reader *reader) {
 
 /* An owned message is two blocks: the nodes, and the text followed by its decoded copy. The first
  * node's JSON points to the second block. */
-int tq_reader_read_owned(Span json, TqMessage **message) {
+int tq_reader_read_owned(Span json, bool skips_data, TqMessage **message) {
     *message = NULL;
     json = text_trim(json);
     char *text = malloc(2 * json.length + 1);
@@ -221,7 +229,7 @@ int tq_reader_read_owned(Span json, TqMessage **message) {
     memcpy(text, json.bytes, json.length);
 
     Reader reader = {0};
-    int result = read_text(&reader, (Span){text, json.length}, text + json.length);
+    int result = read_text(&reader, (Span){text, json.length}, text + json.length, skips_data);
     if (result < 0) {
         tq_reader_clear(&reader);
         free(text);

@@ -17,6 +17,7 @@ struct TqMessage {
     Span key;      /* decoded; no bytes unless the value is a member */
     uint32_t next; /* nodes from here to the next sibling, 0 for the last */
     bool has_parts;
+    bool skips_data; /* it is from the daemon, so a "data" within it has no parts */
 };
 
 typedef struct Reader {
@@ -30,5 +31,5 @@ typedef struct Reader {
 int tq_reader_read(Reader *reader, Span json);
 void tq_reader_clear(Reader *reader);
 
-/* A message that owns its text, for tq_message_free(). */
-int tq_reader_read_owned(Span json, TqMessage **message);
+/* A message that owns its text, for tq_message_free(). `skips_data` is as in TqMessage. */
+int tq_reader_read_owned(Span json, bool skips_data, TqMessage **message);

@@ -50,6 +50,14 @@ static Role role_of(const char *name) {
     return ROLE_NONE;
 }
 
+static bool prevents_merging(const char *name) {
+    static const char *const names[] = {ENTRY, "until", "then", "names", "payloads"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
 static Field *field_find(const TqRequest *request, const char *name) {
     for (size_t i = 0; request && i < request->count; i++) {
         Field *field = &request->fields[i];
@@ -67,7 +75,7 @@ static Field *field_add(TqRequest *request, const char *name) {
         buffer_append(&field.text, SPAN(":"));
     }
     field.value_at = buffer_length(&field.text);
-    field.needs_alone = strcmp(name, ENTRY) == 0 || strcmp(name, "until") == 0;
+    field.needs_alone = prevents_merging(name);
 
     Field *fields = reallocarray(request->fields, request->count + 1, sizeof *fields);
     if (fields)
@@ -121,6 +129,14 @@ static void field_put_json(Field *field, Span json) {
     for (size_t i = 0; i < json.length; i++)
         out[i] = json.bytes[i] == '\n' || json.bytes[i] == '\r' ? ' ' : json.bytes[i];
     buffer_commit(&field->text, out + json.length);
+}
+
+static void field_put_checked_json(Field *field, Span json) {
+    JsonMember checked;
+    if (json_scan_value(text_trim(json), &checked))
+        field->error = -EBADMSG;
+    else
+        field_put_json(field, checked.value);
 }
 
 TqRequest *tq_request_new(const char *op) {
@@ -197,16 +213,20 @@ int tq_request_set_string(TqRequest *request, const char *field, const char *val
     return field_end(target);
 }
 
+int tq_request_set_text(TqRequest *request, const char *field, const char *text, size_t length) {
+    Field *target = field_begin(request, field);
+    if (!target)
+        return -ENOMEM;
+    json_write_string(&target->text, (Span){text, length});
+    return field_end(target);
+}
+
 int tq_request_set_json(TqRequest *request, const char *field, const char *json, size_t length) {
     Field *target = field_begin(request, field);
     if (!target)
         return -ENOMEM;
 
-    JsonMember checked;
-    if (json_scan_value(text_trim((Span){json, length}), &checked))
-        target->error = -EBADMSG;
-    else
-        field_put_json(target, checked.value);
+    field_put_checked_json(target, (Span){json, length});
     return field_end(target);
 }
 
@@ -256,6 +276,44 @@ static void put_micros_item(Field *field, const void *values, size_t index) {
     tq_write_micros(&field->text, ((const int64_t *)values)[index]);
 }
 
+static void put_json_item(Field *field, const void *values, size_t index) {
+    const char *json = ((const char *const *)values)[index];
+    field_put_checked_json(field, json ? span_of(json) : SPAN("null"));
+}
+
+static void put_request_item(Field *field, const void *values, size_t index) {
+    const TqRequest *request = ((const TqRequest *const *)values)[index];
+    if (!request || request->out_of_memory) {
+        field->error = -ENOMEM;
+        return;
+    }
+    size_t commas_skipped = 1; /* each field's text starts with one */
+    buffer_append(&field->text, SPAN("{"));
+    for (size_t i = 0; i < request->count; i++) {
+        const Field *member = &request->fields[i];
+        if (member == field)
+            field->error = -EINVAL;
+        else if (member->is_set && member->error)
+            field->error = member->error;
+        else if (member->is_set && buffer_length(&member->text) > 0 &&
+                 strcmp(member->name, "op") != 0) {
+            buffer_append(&field->text, text_skip(buffer_span(&member->text), commas_skipped));
+            commas_skipped = 0;
+        }
+    }
+    buffer_append(&field->text, SPAN("}"));
+}
+
+int tq_request_set_json_array(TqRequest *request, const char *field, const char *const *values,
+                              size_t count) {
+    return set_array(request, field, values, count, put_json_item);
+}
+
+int tq_request_set_request_array(TqRequest *request, const char *field,
+                                 const TqRequest *const *values, size_t count) {
+    return set_array(request, field, values, count, put_request_item);
+}
+
 int tq_request_set_string_array(TqRequest *request, const char *field, const char *const *values,
                                 size_t count) {
     return set_array(request, field, values, count, put_string_item);
@@ -278,11 +336,14 @@ Span tq_request_value(const TqRequest *request, const char *field) {
     return field_value(found);
 }
 
-static bool op_has_batches(Span op, Role key) {
+static bool op_has_batches(Span op, const Draft *draft) {
+    Role key = draft->key.role;
     if (span_equal(op, SPAN("\"schedule\"")))
         return key == ROLE_NAME || key == ROLE_NONE; /* tq_run adds the name */
     if (span_equal(op, SPAN("\"cancel\"")) || span_equal(op, SPAN("\"reschedule\"")))
         return key == ROLE_NAME || key == ROLE_ID;
+    if (span_equal(op, SPAN("\"release\"")))
+        return key == ROLE_RECEIPT && draft->time.role == ROLE_NONE;
     return span_equal(op, SPAN("\"ack\"")) && key == ROLE_RECEIPT;
 }
 
@@ -319,6 +380,6 @@ int tq_request_draft(const TqRequest *request, Buffer *scratch, Draft *draft) {
 
     scratch->memory[scratch->start] = '{'; /* was the first field's comma */
     draft->shape = buffer_span(scratch);
-    draft->alone |= !op_has_batches(op, draft->key.role);
+    draft->alone |= !op_has_batches(op, draft);
     return 0;
 }

@@ -1,7 +1,6 @@
 /* The public ways to send a request. */
 #include <errno.h>
 
-#include "base/json_write.h"
 #include "libtq/link.h"
 #include "libtq/request.h"
 #include "libtq/text.h"
@@ -161,47 +160,4 @@ int tq_shutdown(TqClient *client) {
         client->link.writing = WRITING_CLOSING;
     tq_link_write(client);
     return tq_client_unlock(client, 0);
-}
-
-static int send_and_free(TqClient *client, TqRequest *request) {
-    int result = tq_send(client, request, NULL, NULL);
-    tq_request_free(request);
-    return result;
-}
-
-int tq_subscribe(TqClient *client, const char *queue, int64_t prefetch) {
-    TqRequest *request = tq_request_new("subscribe");
-    tq_request_set_string(request, "queue", queue);
-    tq_request_set_integer(request, "prefetch", prefetch);
-    return send_and_free(client, request);
-}
-
-int tq_retry(TqClient *client, int64_t receipt, const char *reason) {
-    TqRequest *request = tq_request_new("retry");
-    tq_request_set_integer(request, "receipt", receipt);
-    tq_request_set_string(request, "reason", reason);
-    return send_and_free(client, request);
-}
-
-int tq_extend(TqClient *client, int64_t receipt) {
-    TqRequest *request = tq_request_new("extend");
-    tq_request_set_integer(request, "receipt", receipt);
-    return send_and_free(client, request);
-}
-
-/* There is one for each delivery, so it does without a TqRequest. */
-int tq_ack(TqClient *client, int64_t receipt) {
-    tq_client_lock(client);
-    int result = tq_link_admit(client);
-    if (result < 0)
-        return tq_client_unlock(client, result);
-
-    Buffer *text = &client->scratch;
-    buffer_truncate(text, 0);
-    json_write_integer(text, receipt);
-    Draft draft = {.shape = SPAN("{\"op\":\"ack\""),
-                   .key = {ROLE_RECEIPT, buffer_span(text)},
-                   .alone = !tq_role_takes_integer(ROLE_RECEIPT, receipt)};
-    result = text->failed ? -ENOMEM : tq_link_send(client, &draft, awaiter_for(NULL, NULL));
-    return tq_client_unlock(client, result);
 }

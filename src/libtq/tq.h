@@ -59,7 +59,8 @@ void tq_close(TqClient *client);
 void tq_set_timeout(TqClient *client, int64_t timeout_us);
 
 /* Sets the callback for every "expired" event that has none of its own: the deliveries of
- * subscribed queues, and the expiries of timers scheduled by tq_call() or tq_send(). */
+ * subscribed queues, and the expiries of timers scheduled by tq_call() or tq_send(). It also gets
+ * the "observed" events that an "observe" request asks for. */
 void tq_on_event(TqClient *client, TqCallback callback, void *userdata);
 
 /* Sets the callback for errors that have no other way to you: the refusal of a request sent without
@@ -128,9 +129,9 @@ int tq_cancel(TqClient *client, TqTimerId timer);
  *
  * Setting a field again replaces it, and sending leaves the request as it was, so one request
  * serves any number of sends. A setter's failure also comes back from the send, as does a NULL
- * request
- * (-ENOMEM), so one check is enough. Text that is not UTF-8 is -EILSEQ, and JSON that is not valid
- * is -EBADMSG. No value can reach outside its field. The daemon judges what the fields mean. */
+ * request (-ENOMEM), so one check is enough. Text that is not UTF-8 is -EILSEQ, and JSON that is
+ * not valid is -EBADMSG. No value can reach outside its field. The daemon judges what the fields
+ * mean. */
 
 TqRequest *tq_request_new(const char *op);
 void tq_request_free(TqRequest *request);
@@ -142,6 +143,9 @@ int tq_request_set_integer(TqRequest *request, const char *field, int64_t value)
 int tq_request_set_micros(TqRequest *request, const char *field, int64_t value_us);
 /* NULL unsets the field. */
 int tq_request_set_string(TqRequest *request, const char *field, const char *value);
+/* For text that you cannot vouch for, such as a program's output: it may hold NULs, and bytes that
+ * are not UTF-8 become U+FFFD. */
+int tq_request_set_text(TqRequest *request, const char *field, const char *text, size_t length);
 /* Any one JSON value, byte for byte; but space around it is dropped, and a line break between its
  * tokens becomes a space. */
 int tq_request_set_json(TqRequest *request, const char *field, const char *json, size_t length);
@@ -153,6 +157,12 @@ int tq_request_set_integer_array(TqRequest *request, const char *field, const in
                                  size_t count);
 int tq_request_set_micros_array(TqRequest *request, const char *field, const int64_t *values_us,
                                 size_t count);
+/* For "payloads": each is one JSON value, or NULL for none. */
+int tq_request_set_json_array(TqRequest *request, const char *field, const char *const *values,
+                              size_t count);
+/* For the "then" of an "ack": copies the fields of these requests, all but their "op". */
+int tq_request_set_request_array(TqRequest *request, const char *field,
+                                 const TqRequest *const *values, size_t count);
 
 /* Gives a "restore" request all the members of a JSON object, which is an entry of "list", in place
  * of the last entry's. A byte-order mark and a line ending are allowed. */
@@ -198,17 +208,30 @@ int tq_flush(TqClient *client);
  * -ESHUTDOWN. */
 int tq_shutdown(TqClient *client);
 
-/* Shorthands for tq_send() without a callback. `reason` may be NULL. */
+/* Shorthands for tq_send() without a callback. `reason` and `result` may be NULL, and otherwise any
+ * bytes of any length: the daemon keeps the start of a reason, and the end of a result. */
 int tq_subscribe(TqClient *client, const char *queue, int64_t prefetch);
 int tq_ack(TqClient *client, int64_t receipt);
+int tq_ack_with_result(TqClient *client, int64_t receipt, const char *result);
 int tq_retry(TqClient *client, int64_t receipt, const char *reason);
+int tq_retry_with_result(TqClient *client, int64_t receipt, const char *reason, const char *result);
+/* Gives up on this expiry, whatever attempts are left. */
+int tq_fail(TqClient *client, int64_t receipt, const char *reason, const char *result);
+/* Hands a delivery back with no attempt counted, to be offered again after this long. */
+int tq_release(TqClient *client, int64_t receipt, int64_t after_us);
 int tq_extend(TqClient *client, int64_t receipt);
+
+/* On a new connection that has subscribed, asks for the delivery of `event` back, because its job
+ * is still running. If the reply has "reclaimed":1, its "receipt" takes the place of the event's.
+ */
+int tq_reclaim(TqClient *client, const TqMessage *event, TqCallback callback, void *userdata);
 
 /* ---- Messages ----
  *
  * A message is a JSON value. Each getter reads one `field` of an object, or the value itself if
  * `field` is NULL. A NULL message has no fields. What a getter returns lasts as long as the
- * outermost message. "data" can be read as JSON or as a string, but has no parts. */
+ * outermost message. In what the daemon sends, "data" can be read as JSON or as a string, but has
+ * no parts until it is copied or parsed. */
 
 /* The code of an error reply, such as "bad_request", else NULL. Its "message" says more. */
 const char *tq_message_get_error(const TqMessage *message);

@@ -56,14 +56,14 @@ TEST(a_string_may_hold_a_nul) {
     ck_assert_mem_eq(text, "a\0b", 4);
 }
 
-TEST(containers_are_walked_and_a_payload_is_not) {
+TEST(containers_are_walked) {
     const TqMessage *page = message_of(
         quoted("{'timers':[{'data':{'id':'}\\''},'id':1},[],{'id':3}],'none':[],'cursor':'c'}"));
 
     const TqMessage *first = tq_message_first(page, "timers");
     assert_result(tq_message_get_integer(first, "id", 0), 1);
     ck_assert_str_eq(json_of(first, "data"), quoted("{'id':'}\\''}"));
-    ck_assert_ptr_null(tq_message_first(first, "data"));
+    ck_assert_ptr_nonnull(tq_message_first(first, "data"));
     ck_assert_ptr_null(tq_message_get_key(first));
 
     const TqMessage *third = tq_message_next(tq_message_next(first));
@@ -113,4 +113,26 @@ TEST(a_damaged_event_is_read_or_ends_the_connection) {
             ck_assert_int_le(events.count, *byte != '\n');
         }
     }
+}
+
+TEST(a_member_called_data_has_parts_in_what_the_caller_parses) {
+    const TqMessage *parsed = message_of(quoted("{'data':{'id':7}}"));
+    TqMessage *copy = tq_message_copy(parsed);
+    assert_result(tq_message_get_integer(tq_message_get(parsed, "data"), "id", 0), 7);
+    assert_result(tq_message_get_integer(tq_message_get(copy, "data"), "id", 0), 7);
+    tq_message_free(copy);
+}
+
+TEST(the_payload_of_an_event_has_parts_once_it_is_copied) {
+    Mock *mock = mock_start();
+    Record events = {0};
+    tq_on_event(mock->client, record, &events);
+    mock_say(mock, "{'event':'observed','queue':'q','data':{'data':{'id':7}}}");
+    DISPATCH_UNTIL(mock->client, events.count == 1);
+
+    const TqMessage *payload = tq_message_get(events.messages[0], "data");
+    TqMessage *copy = tq_message_copy(payload);
+    ck_assert_ptr_null(tq_message_first(payload, NULL));
+    assert_result(tq_message_get_integer(tq_message_get(copy, "data"), "id", 0), 7);
+    tq_message_free(copy);
 }

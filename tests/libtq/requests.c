@@ -133,3 +133,51 @@ TEST(a_refused_batch_is_reported_for_each_request) {
     ck_assert_str_eq(tq_message_get_error(errors.messages[2]), "forbidden");
     ck_assert_str_eq(json_of(replies.messages[0], "ok"), "true");
 }
+
+TEST(each_way_to_settle_is_written) {
+    Mock *mock = mock_start();
+    assert_ok(tq_ack_with_result(mock->client, 1, "done"));
+    assert_ok(tq_retry_with_result(mock->client, 2, "a\nb", "\xFF"));
+    assert_ok(tq_fail(mock->client, 3, "no", NULL));
+    for (int receipt = 4; receipt < 8; receipt++)
+        assert_ok(tq_release(mock->client, receipt, receipt < 6 ? 0 : receipt * TQ_SEC));
+    assert_ok(tq_reclaim(mock->client,
+                         message_of(quoted("{'id':3,'queue':'q','gid':9,'receipt':1,'due_us':5}")),
+                         NULL, NULL));
+
+    mock_expect(mock, "{'op':'ack','result':'done','receipt':1}");
+    mock_expect(mock, "{'op':'retry','reason':'a\\nb','result':'\\ufffd','receipt':2}");
+    mock_expect(mock, "{'op':'fail','reason':'no','receipt':3}");
+    mock_expect(mock, "{'op':'release','receipts':[4,5]}");
+    mock_expect(mock, "{'op':'release','receipt':6,'after':6}");
+    mock_expect(mock, "{'op':'release','receipt':7,'after':7}");
+    mock_expect(mock, "{'op':'reclaim','queue':'q','gid':9,'id':3,'due_us':5}");
+}
+
+TEST(acks_with_successors_travel_alone) {
+    Mock *mock = mock_start();
+    TqRequest *next = request_of("schedule"), *ack = request_of("ack");
+    tq_request_set_string(next, "queue", "q");
+    tq_request_set_micros(next, "after", 0);
+    assert_ok(tq_request_set_request_array(ack, "then", (const TqRequest *[]){next, next}, 2));
+    for (int receipt = 1; receipt <= 2; receipt++) {
+        tq_request_set_integer(ack, "receipt", receipt);
+        assert_ok(tq_send(mock->client, ack, NULL, NULL));
+    }
+    const char *then = "[{'queue':'q','after':0},{'queue':'q','after':0}]";
+    for (int receipt = 1; receipt <= 2; receipt++)
+        mock_expect(mock, text_format("{'op':'ack','then':%s,'receipt':%d}", then, receipt));
+
+    tq_request_set_string(next, "name", "\xFF");
+    assert_result(tq_request_set_request_array(ack, "then", (const TqRequest *[]){next}, 1),
+                  -EILSEQ);
+}
+
+TEST(explicit_payloads_are_checked_one_by_one) {
+    Mock *mock = mock_start();
+    TqRequest *request = request_of("schedule");
+    assert_result(tq_request_set_json_array(request, "payloads", STRINGS("1,2"), 1), -EBADMSG);
+    assert_ok(tq_request_set_json_array(request, "payloads", STRINGS(" [1] ", NULL), 2));
+    assert_ok(tq_send(mock->client, request, NULL, NULL));
+    mock_expect(mock, "{'op':'schedule','payloads':[[1],null]}");
+}

@@ -6,8 +6,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "libtq/beacon.h"
 #include "libtq/link.h"
+#include "libtq/poll_fd.h"
 
 const char *tq_default_socket(void) {
     const char *path = secure_getenv("TQD_SOCKET");
@@ -41,7 +41,7 @@ static TqClient *client_new(void) {
     *client = (TqClient){
         .timeout_us = TQ_FOREVER,
         .link = {.socket = -1, .wake_fd = -1, .write_mark = LINK_CHUNK_BYTES},
-        .beacon = {.epoll_fd = -1, .ready_fd = -1},
+        .poll_fd = {.epoll_fd = -1, .ready_fd = -1},
     };
 
     pthread_condattr_t monotonic;
@@ -59,13 +59,13 @@ static void client_free(TqClient *client) {
         close(client->link.socket);
     if (client->link.wake_fd >= 0)
         close(client->link.wake_fd);
-    tq_beacon_close(&client->beacon);
+    tq_poll_fd_close(&client->poll_fd);
 
     buffer_free(&client->scratch);
     tq_outbox_clear(&client->outbox);
     tq_inbox_clear(&client->inbox);
     tq_slots_clear(&client->timers);
-    buffer_free(&client->loop.letters);
+    buffer_free(&client->loop.backlog);
     tq_reader_clear(&client->loop.reader);
     tq_message_free(client->loop.refusal);
 
@@ -91,9 +91,9 @@ int tq_connect(const char *path, TqClient **client) {
 void tq_close(TqClient *client) {
     if (!client)
         return;
-    /* Nobody will read the letters, so they must not hold up the requests. */
+    /* Nobody will read the backlog, so it must not hold up the requests. */
     while (tq_flush(client) == -ENOBUFS)
-        buffer_free(&client->inbox.letters);
+        buffer_free(&client->inbox.backlog);
     client_free(client);
 }
 

@@ -4,5 +4,5 @@
 #include "libtq/client.h"
 
 /* To be called after each change to the inbox or outbox. */
-void tq_beacon_update(TqClient *client);
-void tq_beacon_close(Beacon *beacon);
+void tq_poll_fd_update(TqClient *client);
+void tq_poll_fd_close(PollFd *poll_fd);

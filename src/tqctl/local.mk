@@ -25,6 +25,7 @@ tqctl_SOURCES = \
 	src/tqctl/common/daemon.c src/tqctl/common/daemon.h \
 	src/tqctl/common/input.c src/tqctl/common/input.h \
 	src/tqctl/common/options.c src/tqctl/common/options.h \
+	src/tqctl/common/scheduling.c src/tqctl/common/scheduling.h \
 	src/tqctl/common/selection.c src/tqctl/common/selection.h \
 	src/tqctl/common/values.c \
 	src/tqctl/output/clock.c src/tqctl/output/clock.h \

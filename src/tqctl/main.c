@@ -17,7 +17,7 @@
     X(reschedule_command)                                                                          \
     X(list_command)                                                                                \
     X(show_command)                                                                                \
-    X(watch_command)                                                                               \
+    X(take_command)                                                                                \
     X(work_command)                                                                                \
     X(sleep_command)                                                                               \
     X(tick_command)                                                                                \

@@ -6,7 +6,7 @@
 
 static void make_activity(void) {
     test_daemon();
-    shell("tqctl schedule mail a b c --after 0; tqctl watch mail --count 2;"
+    shell("tqctl schedule mail a b c --after 0; tqctl take mail --count 2;"
           "tqctl schedule mail soon --after 1h; tqctl schedule 'o\"d\\d' later --after 2h");
 }
 

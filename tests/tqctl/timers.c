@@ -63,7 +63,7 @@ TEST(a_name_is_replaced_or_kept) {
 TEST(a_refusal_gives_the_reason_of_the_daemon) {
     test_daemon();
     shell_fails("tqctl schedule q --cron '0 0 31 4 *'", 1, "(bad_request)");
-    shell_fails("tqctl watch ''", 1, "(bad_request)");
+    shell_fails("tqctl take ''", 1, "(bad_request)");
 }
 
 TEST(many_names_are_all_checked_before_any_is_scheduled) {
@@ -156,7 +156,7 @@ TEST(a_payload_cannot_drive_the_terminal) {
     test_daemon();
     shell("tqctl -q schedule q $'a\\u202eb' --after 0 --data $'\\e]0;x\\a\\u009b2J\\r\\n\\x7f'");
     const char *shown = on_terminal("export NO_COLOR=1; tqctl list; tqctl show q; tqctl export;"
-                                    "tqctl list --json; tqctl watch q --count 1");
+                                    "tqctl list --json; tqctl take q --count 1");
     assert_contains(shown, "\\x1b]0;x\\x07\\u009b2J\\x0d\\n\\x7f");
     assert_contains(shown, "\"a\\u202eb\"");
     for (const char *const *bytes = STRINGS("\033", "\a", "\x7f", "\xc2\x9b", "\xe2\x80\xae");

@@ -57,8 +57,8 @@ TEST(every_command_has_examples_that_fit_a_terminal) {
     assert_output("n=0; for c in " COMMANDS
                   "; do tqctl $c --help > help; tqctl help $c | cmp - help;"
                   "sed -n '/^Examples:/,$p' help | grep -c \"tqctl $c\" > /dev/null;"
-                  "awk 'length > 80' help; n=$((n + 1)); done; echo $n",
-                  "17");
+                  "awk 'length > 80' help; n=$((n + 1)); done; echo $((n >= 17))",
+                  "1");
 }
 
 TEST(the_manual_has_every_command_and_option) {

@@ -1,67 +1,15 @@
 #include "base/json_scan.h"
 #include "base/json_write.h"
 #include "tqctl/common/input.h"
+#include "tqctl/common/scheduling.h"
 #include "tqctl/common/selection.h"
 #include "tqctl/output/progress.h"
 #include "tqctl/output/text.h"
-#include "tqctl/output/times.h"
 
 /* A file may be larger than a payload by its spacing. The daemon has the exact limit. */
 #define PAYLOAD_FILE_LIMIT (1024 * 1024)
 /* The most that the daemon takes in one durable batch, as names times payload. */
 #define BATCH_PAYLOAD_LIMIT (8 * 1024 * 1024)
-
-/* An option that goes into a field with no more ado. */
-typedef struct Field {
-    const Option *option;
-    const char *name;
-} Field;
-
-static const Field duration_fields[] = {
-    {&every_option, "every"},
-    {&slack_option, "slack"},
-    {&jitter_option, "jitter"},
-    {&max_late_option, "max_late"},
-};
-
-static const Field number_fields[] = {
-    {&count_option, "count"},
-    {&max_attempts_option, "max_attempts"},
-};
-
-static void set_times(TqRequest *request, const Arguments *arguments) {
-    const char *cron = option_text(arguments, &cron_option);
-    option_among(arguments, OPTIONS(&cron_option, &after_option, &at_option));
-    bool repeats = option_among(arguments, OPTIONS(&cron_option, &every_option)) != NULL;
-    if (!request_set_first_expiry(request, arguments) && !repeats)
-        fail(STATUS_USAGE, "say when: give --after, --at, --every or --cron");
-    if (has_option(arguments, &until_option))
-        tq_request_set_micros(request, "until", option_time(arguments, &until_option));
-
-    const char *zone = has_option(arguments, &tz_option) ? zone_name(option_zone(arguments)) : NULL;
-    if (cron) {
-        request_set_text(request, "cron", cron, "--cron");
-        tq_request_set_string(request, "tz", zone ? zone : caller_zone_name());
-    }
-}
-
-static void set_options(TqRequest *request, const Arguments *arguments) {
-    for (const Field *field = duration_fields; field < END_OF(duration_fields); field++)
-        if (has_option(arguments, field->option))
-            tq_request_set_micros(request, field->name,
-                                  option_duration(arguments, field->option, 0));
-    for (const Field *field = number_fields; field < END_OF(number_fields); field++)
-        if (has_option(arguments, field->option))
-            tq_request_set_integer(request, field->name,
-                                   option_number(arguments, field->option, 0));
-    request_set_if_exists(request, arguments);
-
-    const Option *durable = option_among(arguments, OPTIONS(&durable_option, &no_durable_option));
-    if (durable == &no_durable_option ||
-        (durable == &durable_option &&
-         words_contain("false no off 0", span_of(option_text(arguments, durable)))))
-        tq_request_set_bool(request, "durable", false);
-}
 
 /* Both return the size of the payload as JSON. */
 static size_t set_json_payload(TqRequest *request, Span json, const char *option) {
@@ -102,20 +50,6 @@ static size_t set_payload(TqRequest *request, const Arguments *arguments) {
     return size;
 }
 
-static void schedule_one(TqClient *client, const TqRequest *request, const Arguments *arguments) {
-    TqMessage *reply = daemon_call(client, request);
-    Micros due = message_number(reply, "due_us");
-    if (has_option(arguments, &json_option))
-        text_print_json(message_json(reply, NULL));
-    else if (!has_option(arguments, &quiet_option))
-        printf("%s timer %lld for %s (%s)%s.\n",
-               tq_message_get_bool(reply, "kept") ? "Kept" : "Scheduled",
-               message_number(reply, "id"), time_text(due).text,
-               due > clock_wall() ? relative_text(due, clock_wall()).text : "due now",
-               tq_message_get_bool(reply, "replaced") ? "; it replaced one of that name" : "");
-    tq_message_free(reply);
-}
-
 static void schedule_many(TqClient *client, TqRequest *request, const Selection *selection,
                           size_t payload_size, const Arguments *arguments) {
     size_t limit = BATCH_LIMIT;
@@ -151,8 +85,7 @@ static void schedule_many(TqClient *client, TqRequest *request, const Selection 
 
 static Status run_schedule(const Arguments *arguments) {
     TqRequest *request = request_for_queue("schedule", arguments->operands[0], arguments);
-    set_times(request, arguments);
-    set_options(request, arguments);
+    request_set_schedule(request, arguments);
     size_t payload_size = set_payload(request, arguments);
     Selection selection = selection_read(arguments);
 

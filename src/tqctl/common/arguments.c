@@ -123,13 +123,19 @@ static bool is_option(const char *word) {
     return word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
 }
 
+/* How many operands are the command's own, before the words of a program that it runs. */
+static size_t own_operands(const Command *command) {
+    return command->runs_program ? command->operand == OPERAND_QUEUE : ANY_NUMBER;
+}
+
 static void take_words(Arguments *arguments, char **word) {
     bool options_ended = false, named = false;
     for (; *word; word++) {
         if (!options_ended && strcmp(*word, "--") == 0) {
             options_ended = true;
             /* Else `work -- sh -c ...` would take "sh" for its queue. */
-            if (named && arguments->command->runs_program && arguments->operand_count == 0)
+            if (named && arguments->command->runs_program &&
+                arguments->operand_count < own_operands(arguments->command))
                 break;
         } else if (!options_ended && is_option(*word)) {
             word = take_option(arguments, word);
@@ -140,7 +146,7 @@ static void take_words(Arguments *arguments, char **word) {
             named = true;
         } else {
             arguments->operands[arguments->operand_count++] = *word;
-            options_ended |= arguments->command->runs_program && arguments->operand_count > 1;
+            options_ended |= arguments->operand_count > own_operands(arguments->command);
         }
     }
 }

@@ -30,7 +30,7 @@ typedef struct Command {
     size_t least_operands;
     size_t most_operands;
     Operand operand;
-    bool runs_program; /* from its second operand on, every word belongs to the program */
+    bool runs_program; /* after the queue, if it takes one, every word belongs to the program */
 } Command;
 
 /* Every command, and then NULL. main.c lists them. */

@@ -20,8 +20,11 @@ const char *daemon_socket(const Arguments *arguments) {
     static char user_socket[PATH_MAX];
     if (has_option(arguments, &socket_option))
         return option_text(arguments, &socket_option);
-    if (!has_option(arguments, &user_option))
+    const Option *choice = option_among(arguments, OPTIONS(&user_option, &cluster_option));
+    if (!choice)
         return tq_default_socket();
+    if (choice == &cluster_option)
+        return "/run/tqd-cluster.sock";
     const char *folder = getenv("XDG_RUNTIME_DIR");
     if (!folder || !*folder)
         fail(STATUS_NO_DAEMON, "--user needs XDG_RUNTIME_DIR, which a login session sets");
@@ -35,6 +38,8 @@ TqClient *daemon_connect(const Arguments *arguments) {
     int error = -tq_connect(path, &client);
     if (error == ENOENT || error == ECONNREFUSED) {
         notice("no daemon is listening at %s", path);
+        if (has_option(arguments, &cluster_option))
+            fail(STATUS_NO_DAEMON, "start one with `sudo systemctl start tqd-cluster`");
         fail(STATUS_NO_DAEMON, "start one with `%s start tqd`, or by hand with `tqd --socket %s`",
              has_option(arguments, &user_option) ? "systemctl --user" : "sudo systemctl", path);
     }

@@ -36,6 +36,8 @@ const Option max_late_option = {"max-late", "DURATION",
                                 .help = "Skip an expiry that is later than this"};
 const Option max_attempts_option = {"max-attempts", "N",
                                     .help = "Fail after N deliveries (default 25)"};
+const Option unique_option = {"unique", "DURATION",
+                              .help = "Set no second job of the name, until this long after"};
 const Option durable_option = {"durable", "BOOL", "Whether it is kept on disk (default true)",
                                .choices = "true false yes no on off 1 0",
                                .value_is_optional = true};
@@ -45,13 +47,14 @@ const Option lease_option = {"lease", "DURATION",
                              .help = "Give deliveries up if stalled (default 30min)"};
 const Option group_option = {"group", "GROUP", "Use the queue of this group (name or number)",
                              .aliases = "gid", .letter = 'g'};
-const Option uid_option = {"uid", "USER", "As root, use the queue of this user",
-                           .aliases = "owner"};
+const Option uid_option = {"uid", "USER", "As root, use the queue of this user", .aliases = "owner",
+                           .letter = 'u'};
 const Option socket_option = {"socket", "PATH",
                               "The daemon (default $TQD_SOCKET, or /run/tqd.sock)", .letter = 's',
                               .repeatable = true};
 const Option user_option = {"user", .help = "Your own daemon, at $XDG_RUNTIME_DIR/tqd.sock",
                             .repeatable = true};
+const Option cluster_option = {"cluster", .help = "The cluster, at /run/tqd-cluster.sock"};
 const Option json_option = {"json", .help = "Print JSON, one object a line", .repeatable = true};
 const Option quiet_option = {"quiet", .help = "Print no confirmations or progress bar",
                              .letter = 'q', .repeatable = true};
@@ -59,8 +62,9 @@ const Option help_option = {"help", .help = "Show help", .letter = 'h', .repeata
 const Option version_option = {"version", .help = "Show the version", .letter = 'V',
                                .repeatable = true};
 
-const OptionList global_options = OPTIONS(&socket_option, &user_option, &json_option, &quiet_option,
-                                          &help_option, &version_option);
+const OptionList global_options =
+    OPTIONS(&socket_option, &user_option, &cluster_option, &json_option, &quiet_option,
+            &help_option, &version_option);
 
 bool option_list_has(OptionList list, const Option *option) {
     for (; list && *list; list++)

@@ -32,7 +32,8 @@ extern const Option after_option, at_option, every_option, cron_option, tz_optio
     all_option, keep_option, if_exists_option, data_option, data_json_option, data_file_option,
     data_json_file_option, slack_option, jitter_option, max_late_option, max_attempts_option,
     durable_option, no_durable_option, lease_option, group_option, uid_option, socket_option,
-    user_option, json_option, quiet_option, help_option, version_option;
+    user_option, cluster_option, unique_option, json_option, quiet_option, help_option,
+    version_option;
 
 /* Groups of options, each read by one function, for use within OPTIONS(). */
 #define OWNER_OPTIONS &group_option, &uid_option

@@ -1,13 +1,37 @@
-/* A count of bytes held for someone, which also counts towards its parent's. */
+/*
+ * The memory that is held for one user: a heap, and a count that also adds to its parent's.
+ *
+ * No page holds objects of two budgets. So the holes that a user leaves between objects are that
+ * user's own `waste`, and `used + waste` is what the user really keeps resident.
+ *
+ *     size             rounded up to   lies in
+ *     up to 1 KiB      8 bytes         a block of 4 KiB; it has a Ref
+ *     up to 16 KiB     128 bytes       a block of 64 KiB
+ *     up to 512 KiB    4 KiB           pages of its own
+ *     more             4 KiB           a mapping of its own
+ */
 #pragma once
 
-#include <stddef.h>
+#include "base/slab.h"
 
+/* All zeros but the parent is an empty one. It must not move while it has objects. */
 typedef struct Budget {
     size_t used;
+    size_t waste;
     struct Budget *parent;
+    Bins bins[MEDIUM_POOL + 1];
 } Budget;
 
+/* Uninitialised and aligned to 8 bytes, or NULL. `size` is not 0. */
+void *budget_alloc(Budget *budget, size_t size);
+
+/* `budget` and `size` are those of the allocation. Does nothing with NULL. */
+void budget_free(Budget *budget, void *object, size_t size);
+
+/* What an object adds to `used`. */
+size_t budget_cost(size_t size);
+
+/* For what is held elsewhere, or paid for in advance. */
 static inline void budget_charge(Budget *budget, size_t bytes) {
     for (; budget; budget = budget->parent)
         budget->used += bytes;
@@ -15,4 +39,11 @@ static inline void budget_charge(Budget *budget, size_t bytes) {
 
 static inline void budget_refund(Budget *budget, size_t bytes) {
     budget_charge(budget, -bytes);
+}
+
+/* Where freeing a small object will write, for those who prefetch. */
+static inline const void *budget_bookkeeping(const void *object) {
+    size_t offset = slab_offset(object);
+    const Block *block = &slab_region_of(object)->blocks[offset / SLAB_PAGE_SIZE];
+    return &block->taken[offset % SLAB_PAGE_SIZE / SLAB_GRAIN / WORD_BITS];
 }

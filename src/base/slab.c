@@ -1,59 +1,38 @@
-/* Regions are cut into pages, and a page serves one size of cell until it is empty again. */
 #include "base/slab.h"
 
-#include <stdlib.h>
+#include <assert.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
 
-#include "base/list.h"
-#include "base/prefetch.h"
+#include "base/poison.h"
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
-#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
-#endif
+#define HEADER_PAGES MEDIUM_PAGES
+#define PAGES_PER_TRIM 64
+#define TRIM_CALL_COST 8 /* in pages */
 
-#define PAGE_BITS 13
-#define PAGE_GRAINS (1U << PAGE_BITS)
-#define PAGE_BYTES ((size_t)PAGE_GRAINS * SLAB_GRAIN)
-#define PAGES_PER_REGION (1U << (SLAB_OFFSET_BITS - PAGE_BITS))
-#define SIZE_COUNT (SLAB_LARGEST_CELL / SLAB_GRAIN + 1)
-#define PAGES_PER_TRIM 8
-
-typedef struct Page {
-    List link; /* in `with_room`, `empty` or `returned`; in none while full */
-    Ref start;
-    Ref freed;          /* a chain through the first bytes of free cells */
-    uint16_t untouched; /* the first grain never handed out */
-    uint16_t cell_grains;
-    uint16_t used;
-} Page;
+static_assert(SLAB_REGION_SIZE == BLOCK_GRAINS * SLAB_PAGE_SIZE, "a region is a block of pages");
+static_assert(sizeof(Region) + BLOCK_GRAINS * sizeof(Block) <= HEADER_PAGES * SLAB_PAGE_SIZE,
+              "a region's header fits");
 
 char *slab_regions[SLAB_REGION_COUNT];
 uint16_t slab_region_numbers[SLAB_PLACE_COUNT];
 
 static struct {
-    Page *pages[SLAB_REGION_COUNT];
-    size_t region_count;
-    List with_room[SIZE_COUNT];
-    List empty;
-    List returned; /* empty, and not resident */
-} slab;
+    Bins pools[POOL_COUNT];
+    List idle_regions;
+    size_t idle_pages;
+    size_t first_free_number; /* none below it is free */
+} slab = {.idle_regions = {&slab.idle_regions, &slab.idle_regions}};
 
-__attribute__((constructor)) static void slab_init(void) {
-    for (size_t i = 0; i < SIZE_COUNT; i++)
-        list_init(&slab.with_room[i]);
-    list_init(&slab.empty);
-    list_init(&slab.returned);
-}
+/* Regions */
 
 static char *map_aligned(void) {
     char *mapped = mmap(NULL, 2 * SLAB_REGION_SIZE, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED)
         return NULL;
-    size_t lead = SLAB_REGION_SIZE - (uintptr_t)mapped % SLAB_REGION_SIZE;
+    size_t lead = SLAB_REGION_SIZE - slab_offset(mapped);
     munmap(mapped, lead);
     if (lead < SLAB_REGION_SIZE)
         munmap(mapped + lead + SLAB_REGION_SIZE, SLAB_REGION_SIZE - lead);
@@ -65,83 +44,107 @@ static bool place_is_taken(const char *region) {
     return holder && slab_place(holder) == slab_place(region);
 }
 
-/* Places repeat only every 128 GiB. A misfit stays mapped, or it would be offered again. */
-static char *map_region(void) {
-    char *region = map_aligned();
+static char *map_numbered(void) {
+    while (slab.first_free_number < SLAB_REGION_COUNT && slab_regions[slab.first_free_number])
+        slab.first_free_number++;
+    char *region = slab.first_free_number < SLAB_REGION_COUNT ? map_aligned() : NULL;
+    /* Places repeat only every 128 GiB. A misfit stays mapped, or it would be offered again. */
     while (region && place_is_taken(region))
         region = map_aligned();
+    if (region) {
+        slab_region_numbers[slab_place(region)] = (uint16_t)slab.first_free_number;
+        slab_regions[slab.first_free_number] = region;
+    }
     return region;
 }
 
-static bool add_region(void) {
-    Page *pages =
-        slab.region_count < SLAB_REGION_COUNT ? calloc(PAGES_PER_REGION, sizeof *pages) : NULL;
-    char *region = pages ? map_region() : NULL;
-    if (!region) {
-        free(pages);
-        return false;
-    }
-    Ref start = (Ref)slab.region_count << SLAB_OFFSET_BITS;
-    slab_region_numbers[slab_place(region)] = (uint16_t)slab.region_count;
-    slab_regions[slab.region_count] = region;
-    slab.pages[slab.region_count++] = pages;
-    for (Ref i = 0; i < PAGES_PER_REGION; i++) {
-        pages[i].start = start + i * PAGE_GRAINS;
-        list_init(&pages[i].link);
-        list_append(&slab.returned, &pages[i].link);
-    }
-    return true;
-}
-
-static Page *open_page(size_t grains) {
-    if (list_empty(&slab.empty) && list_empty(&slab.returned) && !add_region())
+static Block *add_region(Pool pool) {
+    Region *region = (void *)(pool == SMALL_POOL ? map_numbered() : map_aligned());
+    if (!region)
         return NULL;
-    List *link = list_empty(&slab.empty) ? slab.returned.next : slab.empty.previous;
-    Page *page = CONTAINER_OF(link, Page, link);
-    page->freed = 0;
-    page->untouched = page->start == 0; /* 0 is no cell */
-    page->cell_grains = (uint16_t)grains;
-    list_append(&slab.with_room[grains], link);
-    return page;
+    region->pool = pool;
+    list_init(&region->in_idle);
+    bins_add(&slab.pools[pool], &region->pages, HEADER_PAGES);
+    return &region->pages;
 }
 
-void *slab_alloc(size_t size) {
-    size_t grains = slab_cell_size(size) / SLAB_GRAIN;
-    List *pages = &slab.with_room[grains];
-    Page *page = list_empty(pages) ? open_page(grains) : CONTAINER_OF(pages->next, Page, link);
-    if (!page)
-        return NULL;
-    Ref *cell = slab_at(page->freed ? page->freed : page->start + page->untouched);
-    ASAN_UNPOISON_MEMORY_REGION(cell, grains * SLAB_GRAIN);
-    if (page->freed)
-        page->freed = *cell;
-    else
-        page->untouched += grains;
-    page->used++;
-    if (page->freed)
-        prefetch(slab_at(page->freed));
-    else if (page->untouched + grains > PAGE_GRAINS)
-        list_remove(&page->link);
-    return cell;
+static void remove_region(Region *region) {
+    if (region->pool == SMALL_POOL) {
+        size_t number = slab_region_numbers[slab_place(region)];
+        slab_regions[number] = NULL;
+        slab.first_free_number = MIN(slab.first_free_number, number);
+    }
+    bins_remove(&slab.pools[region->pool], &region->pages);
+    UNPOISON(region, SLAB_REGION_SIZE);
+    munmap(region, SLAB_REGION_SIZE);
 }
 
-void slab_free(void *cell) {
-    Ref ref = slab_ref(cell);
-    Page *page = &slab.pages[ref >> SLAB_OFFSET_BITS][(ref >> PAGE_BITS) % PAGES_PER_REGION];
-    *(Ref *)cell = page->freed;
-    page->freed = ref;
-    ASAN_POISON_MEMORY_REGION(cell, (size_t)page->cell_grains * SLAB_GRAIN);
-    if (--page->used == 0)
-        list_append(&slab.empty, &page->link);
-    else if (!list_linked(&page->link))
-        list_append(&slab.with_room[page->cell_grains], &page->link);
+/* Trimming */
+
+/* Returns how many of the pages were idle. */
+static size_t end_idleness(Region *region, size_t start, size_t end) {
+    size_t count = bitmap_count(region->idle, start, end);
+    bitmap_fill(region->idle, start, end, false);
+    slab.idle_pages -= count;
+    return count;
+}
+
+/* Trims the free pages from an idle one on. The system's pages may be larger than the slab's, and
+ * one that is partly in use has to stay. */
+static size_t trim_run(Region *region, size_t first) {
+    size_t unit = (size_t)sysconf(_SC_PAGESIZE) / SLAB_PAGE_SIZE;
+    size_t hole_start = bitmap_zeros_start(region->pages.taken, first);
+    size_t hole_end = bitmap_find(region->pages.taken, first, BLOCK_GRAINS, true);
+    size_t start = MAX(first / unit * unit, roundup(hole_start, unit));
+    size_t end = MIN(hole_end, roundup(first + PAGES_PER_TRIM, unit));
+    if (start < end / unit * unit)
+        madvise((char *)region + start * SLAB_PAGE_SIZE,
+                (end / unit * unit - start) * SLAB_PAGE_SIZE, MADV_DONTNEED);
+    return end_idleness(region, first, end);
+}
+
+/* Takes the next step in the region that has been idle longest. Returns the pages trimmed. */
+static size_t trim_step(void) {
+    Region *region = CONTAINER_OF(slab.idle_regions.next, Region, in_idle);
+    size_t first = bitmap_find(region->idle, 0, BLOCK_GRAINS, true);
+    if (first < BLOCK_GRAINS)
+        return trim_run(region, first);
+    list_remove(&region->in_idle);
+    if (region->pages.hole_length == BLOCK_GRAINS - HEADER_PAGES)
+        remove_region(region);
+    return 0;
 }
 
 bool slab_trim(void) {
-    for (int i = 0; i < PAGES_PER_TRIM && !list_empty(&slab.empty); i++) {
-        Page *page = CONTAINER_OF(slab.empty.next, Page, link);
-        madvise(slab_at(page->start), PAGE_BYTES, MADV_DONTNEED);
-        list_append(&slab.returned, &page->link);
-    }
-    return !list_empty(&slab.empty);
+    for (size_t work = 0; work < PAGES_PER_TRIM && !list_empty(&slab.idle_regions);)
+        work += TRIM_CALL_COST + trim_step();
+    return !list_empty(&slab.idle_regions);
+}
+
+size_t slab_idle_bytes(void) {
+    return slab.idle_pages * SLAB_PAGE_SIZE;
+}
+
+/* Pages */
+
+char *slab_take_pages(Pool pool, size_t count) {
+    Block *pages = bins_find(&slab.pools[pool], count);
+    if (!pages && !(pages = add_region(pool)))
+        return NULL;
+    Region *region = slab_region_of(pages);
+    size_t start = block_take(&slab.pools[pool], pages, count);
+    size_t fresh = count - end_idleness(region, start, start + count);
+    for (size_t trimmed = 0; trimmed < fresh && slab_idle_bytes() > SLAB_MOST_IDLE;)
+        trimmed += trim_step();
+    return (char *)region + start * SLAB_PAGE_SIZE;
+}
+
+void slab_give_back_pages(void *start, size_t count) {
+    Region *region = slab_region_of(start);
+    size_t first = slab_offset(start) / SLAB_PAGE_SIZE;
+    block_give_back(&slab.pools[region->pool], &region->pages, first, count);
+    bitmap_fill(region->idle, first, first + count, true);
+    slab.idle_pages += count;
+    if (!list_linked(&region->in_idle))
+        list_append(&slab.idle_regions, &region->in_idle);
 }

@@ -1,6 +1,5 @@
 #include "base/table.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -33,9 +32,18 @@ static size_t run_length(const Table *table, const TableSegment *segment) {
     return (size_t)1 << (table->depth - segment->depth);
 }
 
-static void release(Table *table, TableSegment *segment) {
-    budget_refund(table->budget, segment->length * sizeof(TableEntry));
-    free(segment->entries);
+static void release(const Table *table, const TableSegment *segment) {
+    budget_free(table->budget, segment->entries, segment->length * sizeof(TableEntry));
+}
+
+static TableSegment *new_directory(const Table *table, size_t places) {
+    TableSegment *directory = budget_alloc(table->budget, places * sizeof *directory);
+    return directory ? memset(directory, 0, places * sizeof *directory) : NULL;
+}
+
+static void release_directory(Table *table) {
+    budget_free(table->budget, table->directory, place_count(table) * sizeof(TableSegment));
+    table->directory = NULL;
 }
 
 /* Copies entries to their homes or just after, keeping the last two places empty. */
@@ -55,18 +63,19 @@ static bool lay_out(TableSegment segment, const TableEntry *from, const TableEnt
 
 static bool build(Table *table, TableSegment *segment, const TableEntry *from,
                   const TableEntry *end) {
-    segment->homes = homes_for(segment->count, table->variation += VARIATION_STEP);
-    for (uint32_t overflow = 4 + segment->homes / 64;; overflow *= 4) {
-        segment->length = segment->homes + overflow;
-        segment->entries = malloc(segment->length * sizeof(TableEntry));
+    uint32_t homes = homes_for(segment->count, table->variation += VARIATION_STEP);
+    for (uint32_t overflow = 4 + homes / 64;; overflow *= 4) {
+        /* What the allocator adds in rounding up is put to use. */
+        size_t size = budget_cost((homes + overflow) * sizeof(TableEntry));
+        segment->length = (uint32_t)(size / sizeof(TableEntry));
+        segment->homes = segment->length - overflow;
+        segment->entries = budget_alloc(table->budget, size);
         if (!segment->entries)
             return false;
         if (lay_out(*segment, from, end))
-            break;
-        free(segment->entries);
+            return true;
+        release(table, segment);
     }
-    budget_charge(table->budget, segment->length * sizeof(TableEntry));
-    return true;
 }
 
 static bool rebuild(Table *table, TableSegment *segment) {
@@ -80,17 +89,16 @@ static bool rebuild(Table *table, TableSegment *segment) {
 
 static bool deepen_directory(Table *table) {
     size_t places = place_count(table);
-    TableSegment *directory = calloc(2 * places, sizeof *directory);
+    TableSegment *directory = new_directory(table, 2 * places);
     if (!directory)
         return false;
     for (size_t i = 0; i < places; i++) {
         directory[2 * i] = table->directory[i];
         directory[2 * i + 1].depth = table->directory[i].depth;
     }
-    free(table->directory);
+    release_directory(table);
     table->directory = directory;
     table->depth++;
-    budget_charge(table->budget, places * sizeof *directory);
     return true;
 }
 
@@ -122,14 +130,10 @@ static bool split(Table *table, uint32_t hash) {
 
 static bool create_directory(Table *table) {
     static const TableEntry nothing;
-    TableSegment *directory = calloc(1, sizeof *directory);
-    if (!directory || !build(table, directory, &nothing, &nothing)) {
-        free(directory);
-        return false;
-    }
-    table->directory = directory;
-    budget_charge(table->budget, sizeof *directory);
-    return true;
+    table->directory = new_directory(table, 1);
+    if (table->directory && !build(table, table->directory, &nothing, &nothing))
+        release_directory(table);
+    return table->directory != NULL;
 }
 
 static bool try_insert(Table *table, TableSegment *segment, TableEntry added) {
@@ -221,7 +225,6 @@ void table_free(Table *table) {
         return;
     for (size_t i = 0; i < place_count(table); i += run_length(table, &table->directory[i]))
         release(table, &table->directory[i]);
-    budget_refund(table->budget, place_count(table) * sizeof(TableSegment));
-    free(table->directory);
+    release_directory(table);
     *table = (Table){.budget = table->budget};
 }

@@ -58,7 +58,3 @@ include tests/node/local.mk
 include tests/fuzz/local.mk
 include tests/bench/local.mk
 include tests/install/local.mk
-tqd_SOURCES += src/daemon/host.c src/daemon/host.h
-if HAVE_CHECK
-test_socket_SOURCES += tests/socket/platform.c
-endif

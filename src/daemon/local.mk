@@ -4,6 +4,7 @@ tqd_SOURCES = \
 	src/daemon/connection.c src/daemon/connection.h \
 	src/daemon/daemon.c src/daemon/daemon.h \
 	src/daemon/dialogue.c src/daemon/dialogue.h \
+	src/daemon/host.c src/daemon/host.h \
 	src/daemon/listener.c src/daemon/listener.h \
 	src/daemon/log.c src/daemon/log.h \
 	src/daemon/main.c \

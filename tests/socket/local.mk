@@ -17,6 +17,7 @@ test_socket_SOURCES = $(socket_helpers) \
 	tests/socket/listing.c \
 	tests/socket/manager.c tests/socket/manager.h \
 	tests/socket/ordering.c \
+	tests/socket/platform.c \
 	tests/socket/queues.c \
 	tests/socket/repeating.c \
 	tests/socket/retries.c \

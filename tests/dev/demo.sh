@@ -54,6 +54,6 @@ END'
     show 'tqctl cancel mail --name reminder'
 
     say "A worker gets each expiry, and acknowledges it."
-    show 'tqctl watch mail --count 1'
+    show 'tqctl take mail --count 1'
     show 'tqctl stats'
 }

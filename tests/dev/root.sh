@@ -5,13 +5,6 @@ cache=/var/cache/tqd-dev
 
 needs roots debian-archive-keyring mmdebstrap rsync
 
-# debian12, ubuntu24.04 and so on.
-host_system() (
-    # shellcheck source=/dev/null
-    . /etc/os-release
-    echo "$ID${VERSION_ID:-}"
-)
-
 codename_of() {
     case ${1%-i386} in
     debian12) echo bookworm ;;

@@ -63,8 +63,18 @@ def main_pid():
     return int(unit_property("MainPID"))
 
 
-def install_packages():
-    run("dpkg --install " + " ".join(glob.glob("packages/*.deb")))
+def install_packages(names=("tqd", "libtq0"), folder="packages"):
+    files = [file for name in names for file in glob.glob(f"{folder}/{name}_*.deb")]
+    assert len(files) == len(names), files
+    run("dpkg --install " + " ".join(files))
+
+
+def cut_power(note, clock=None):
+    """Boots again with a note for the test and, if given, the hardware clock at that time."""
+    setting = "" if clock is None else time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(clock))
+    tell_host(f"cut {note} {setting}")
+    time.sleep(PATIENCE)
+    raise AssertionError("the power stayed on")
 
 
 class ServiceTest(unittest.TestCase):

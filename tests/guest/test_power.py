@@ -12,7 +12,7 @@ import time
 import unittest
 
 from client import Client, encode
-from machine import ALICE, boot_argument, install_packages, tell_host
+from machine import ALICE, boot_argument, cut_power, install_packages
 
 CUTS = 3
 WINDOW = 32
@@ -53,9 +53,7 @@ class Load:
         while self.steps < 700 * (self.boot + 1) or self.acked < 10:
             assert all(thread.is_alive() for thread in threads)
             time.sleep(0.1)
-        tell_host(f"cut {note}{self.steps},{self.acked},{self.last_id}/")
-        time.sleep(60)
-        raise AssertionError("the power stayed on")
+        cut_power(f"{note}{self.steps},{self.acked},{self.last_id}/")
 
 
 class Power(unittest.TestCase):

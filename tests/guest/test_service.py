@@ -19,7 +19,7 @@ class Service(ServiceTest):
         self.assertNotEqual(unit_property("StatusText"), "")
         self.assertEqual(len(run("tqctl tick 100ms --count 3", ALICE).splitlines()), 3)
         run("tqctl schedule mail --after 100ms --data hello", ALICE)
-        self.assertIn("hello", run("tqctl watch mail --count 1", ALICE))
+        self.assertIn("hello", run("tqctl take mail --count 1", ALICE))
 
     def test_first_client_starts_the_service(self):
         run("systemctl stop tqd.service")
@@ -53,6 +53,22 @@ class Service(ServiceTest):
         time.sleep(15)
         self.assertEqual(main_pid(), pid)
 
+    def assert_turned_away_once(self, status):
+        """This client starts the service. Left waiting, it would start it again and again."""
+        with self.assertRaises((AssertionError, ConnectionError)):
+            Client(ALICE).call("ping")
+        wait_until(lambda: unit_property("ActiveState") == "failed")
+        invocation = unit_property("InvocationID")
+        time.sleep(3)
+        self.assertEqual(unit_property("InvocationID"), invocation)
+        self.assertEqual(unit_property("ExecMainStatus"), status)
+        return invocation
+
+    def test_bad_option_turns_clients_away(self):
+        run("systemctl stop tqd.service")
+        self.reconfigure("ExecStart=", "ExecStart=tqd --user-memory lots")
+        self.assert_turned_away_once("2")
+
     def test_damaged_store_is_reported_once_and_left_alone(self):
         Client().call("schedule", queue="q", after="1h")
         run("systemctl stop tqd.service")
@@ -61,14 +77,7 @@ class Service(ServiceTest):
         store = max(files, key=lambda file: file.stat().st_size)
         store.write_bytes(damage)
 
-        # This client starts the service. Were it left waiting, it would start it again and again.
-        with self.assertRaises((AssertionError, ConnectionError)):
-            Client(ALICE).call("ping")
-        wait_until(lambda: unit_property("ActiveState") == "failed")
-        invocation = unit_property("InvocationID")
-        time.sleep(3)
-        self.assertEqual(unit_property("InvocationID"), invocation)
-        self.assertEqual(unit_property("ExecMainStatus"), "78")
+        invocation = self.assert_turned_away_once("78")
         self.assertEqual(store.read_bytes(), damage)
         errors = f"journalctl -o cat --priority err _SYSTEMD_INVOCATION_ID={invocation}"
         self.assertIn(store.name, run(errors))

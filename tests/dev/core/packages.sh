@@ -23,6 +23,13 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# debian12, ubuntu24.04 and so on.
+host_system() (
+    # shellcheck source=/dev/null
+    . /etc/os-release
+    echo "$ID${VERSION_ID:-}"
+)
+
 has_apt() {
     command -v apt-get >/dev/null && [[ -e /etc/debian_version ]]
 }

@@ -6,7 +6,7 @@
 logs=$PWD/build-logs
 declare -A steps_in
 
-# add_step GROUP NAME [PACKAGE...]: GROUP is test, lint, check, demo or bench.
+# add_step GROUP NAME [PACKAGE...]: GROUP is test, lint, check, demo, bench or package.
 add_step() {
     steps_in[$1]+=" $2"
     needs "${@:2}"

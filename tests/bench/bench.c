@@ -47,6 +47,11 @@ double seconds_now(void) {
     return now.tv_sec + now.tv_nsec * 1e-9;
 }
 
+struct timespec timespec_of(double seconds) {
+    int64_t nanoseconds = seconds > 0 ? seconds * 1e9 : 0;
+    return (struct timespec){nanoseconds / 1000000000, nanoseconds % 1000000000};
+}
+
 void sleep_for(double seconds) {
     if (seconds > 0)
         usleep(seconds * 1e6);

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "base/micros.h"
 
@@ -22,7 +23,8 @@ typedef struct Settings {
     bool only_tqd;
     const char *tqd;
     const char *redis;
-    const char *charts;  /* NULL: draw none */
+    const char *earlier; /* another build of tqd, or NULL */
+    bool publishes;
     const char *scratch; /* holds the servers' sockets and files */
 } Settings;
 
@@ -39,7 +41,8 @@ void expect_count(const char *what, size_t found, size_t wanted);
 /* Zeroed memory. */
 void *allocate(size_t count, size_t size);
 
-double seconds_now(void); /* monotonic */
+double seconds_now(void);                    /* monotonic */
+struct timespec timespec_of(double seconds); /* at least 0 */
 void sleep_for(double seconds);
 Micros wall_now(void);
 

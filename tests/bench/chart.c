@@ -18,11 +18,12 @@ static const struct {
     const char *name;
     const char *colour;
 } palette[] = {
-    {"tqd", "#0072b2"},
-    {"Redis sorted set", "#d55e00"},
-    {"Redis key expiry", "#e69f00"},
+    {"tqd", "#0072b2"},          {"Redis key expiry", "#e69f00"},
+    {"bare epoll server", GREY}, {"Redis sorted set", "#d55e00"},
     {"beanstalkd", "#009e73"},
 };
+
+#define WITH_BARS 3 /* the first so many of them */
 
 static const char *colour_of(const char *name) {
     for (size_t i = 0; i < COUNT_OF(palette); i++)
@@ -43,7 +44,7 @@ static void draw_box(FILE *svg, double x, double y, double width, double height,
 
 static FILE *svg_open(const char *file, int height, const char *title, const char *subtitle) {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", settings.charts, file);
+    snprintf(path, sizeof path, SOURCE_DIR "/docs/charts/%s", file);
     FILE *svg = fopen(path, "we");
     if (!svg)
         fail("cannot write %s: %s", path, strerror(errno));
@@ -62,20 +63,20 @@ static void svg_close(FILE *svg) {
     must(fclose(svg), "write a chart");
 }
 
-#define BAR_LEFT 220
+#define BAR_LEFT 300
 #define BAR_PITCH 15
 #define GROUP_GAP 12
 
 static bool is_charted(const Row *row, const char *const *sections) {
     while (*sections && strcmp(*sections, row->section) != 0)
         sections++;
-    return *sections;
+    return *sections && row->unit == PER_SECOND;
 }
 
 /* Bars go in the palette's order, whichever server ran first. */
 static double draw_group(FILE *svg, const Row *row, double y, double scale) {
     draw_text(svg, BAR_LEFT - 10, y + 11, "end", row->label);
-    for (size_t i = 0; i < COUNT_OF(palette); i++) {
+    for (size_t i = 0; i < WITH_BARS; i++) {
         for (const Series *series = row->series; series < row->series + row->count; series++) {
             if (strcmp(series->name, palette[i].name) != 0)
                 continue;
@@ -103,11 +104,10 @@ void chart_throughput(const char *const *sections) {
     if (!fastest)
         return;
 
-    char subtitle[128];
-    snprintf(subtitle, sizeof subtitle, "%s named timers, one connection. Longer is better.",
-             spoken(settings.timers));
-    FILE *svg = svg_open("throughput.svg", height, "Timers a second", subtitle);
-    for (size_t i = 0; i < COUNT_OF(palette); i++) {
+    FILE *svg = svg_open("throughput.svg", height, "Timers set a second",
+                         "Each client has one request in flight, with a 200-byte payload unless it "
+                         "says otherwise. Longer is better.");
+    for (size_t i = 0; i < WITH_BARS; i++) {
         draw_box(svg, BAR_LEFT + 145 * i, TOP - 16, 12, 12, palette[i].colour);
         draw_text(svg, BAR_LEFT + 145 * i + 17, TOP - 6, "start", palette[i].name);
     }

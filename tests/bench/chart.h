@@ -1,10 +1,10 @@
-/* SVG charts, written into the folder of --charts. */
+/* SVG charts, written into docs/charts. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* throughput.svg: a bar for each series of those sections' rows. The list ends with NULL. */
+/* throughput.svg: a bar for each series of those sections' rates. The list ends with NULL. */
 void chart_throughput(const char *const *sections);
 
 typedef struct Curve {

@@ -79,16 +79,19 @@ static Reading reading_for(Client *client) {
 }
 
 double client_perform(Client *client) {
-    size_t others = server_timers(client->server) - client->population;
+    bool keeps_timers = client->form->product != BARE_SERVER;
+    size_t others = keeps_timers ? server_timers(client->server) - client->population : 0;
     Reading reading = reading_for(client);
-    Outcome outcome = drive(client->lanes, client->lane_count, client->window, &reading);
+    Outcome outcome =
+        drive_with(client->lanes, client->lane_count, client->window, &reading, client->habit);
 
     if (client->form->verbs[client->operation].is_counted)
         expect_count("timers changed", outcome.sum, client->count);
     client->population =
         population_after(client->operation, client->population, client->count) - outcome.expiries;
-    expect_count("timers in the server", server_timers(client->server),
-                 others + client->population);
+    if (keeps_timers)
+        expect_count("timers in the server", server_timers(client->server),
+                     others + client->population);
     return outcome.seconds;
 }
 

@@ -23,6 +23,7 @@ typedef struct Client {
     Lane *lanes; /* timer t belongs to lane t % lane_count */
     size_t lane_count;
     size_t population;
+    Habit habit;
 
     /* The work that has been prepared. */
     Operation operation;

@@ -1,5 +1,4 @@
-/* Handing timers over in bulk: all due at once, and through a durable queue with acknowledgement.
- */
+/* Handing over timers that are all due at once. */
 #include "bench.h"
 #include "client.h"
 #include "results.h"
@@ -8,7 +7,6 @@
 #define DRAIN_STEP 1000
 #define DRAIN_STEP_TEXT "1000"
 #define DRAIN_WINDOW 4
-#define PREFETCH 256
 
 static Row *mass_expiry_row(void) {
     return row_for(SECONDS, (Target){TIMES_AT_MOST, 0.5}, "%s timers due at once, all delivered",
@@ -56,83 +54,15 @@ static void drain_sorted_set(const Drain *drain) {
     client_stop(&client);
 }
 
-void measure_mass_expiry(void) {
+SECTION(mass_expiry, .place = 32, .flags = MAIN, .title = "All timers due at once",
+        .method =
+            "From the common deadline until the client has read the last event. Redis is drained "
+            "1,000 members at a time with four such steps in flight, from the first command on.") {
     for (size_t i = 0; i <= COUNT_OF(drains); i++) {
         size_t entrant = turn(i, COUNT_OF(drains) + 1);
         if (entrant == 0)
             expire_in_tqd();
         else if (product_is_wanted(REDIS))
             drain_sorted_set(&drains[entrant - 1]);
-    }
-}
-
-/* How a worker asks for deliveries and settles each of them, one a line. */
-typedef struct Worker {
-    Role role;
-    const Form *form;
-    size_t divisor;
-    const char *opening;
-    const char *ask; /* once for each delivery, where a server has no prefetch of its own */
-    const char *delivery;
-    const char *handle; /* comes before the number with which a delivery is settled */
-    const char *ack_start;
-    const char *ack_end;
-    const char *settled;
-} Worker;
-
-static const Worker workers[] = {
-    {SUBJECT, &tqd_form, 1, "{\"op\":\"subscribe\",\"queue\":\"q0\",\"prefetch\":256}\n", "",
-     TQD_EVENT, "\"receipt\":", "{\"op\":\"ack\",\"receipt\":", "}\n", TQD_OK ",\"acked\":1"},
-    {BASELINE, &beanstalkd_form, 200, "", "reserve\r\n", "RESERVED ", "RESERVED ", "delete ",
-     "\r\n", "DELETED"},
-};
-
-static double consume(Link *link, const Worker *worker, size_t count) {
-    Span delivery = span_of(worker->delivery), confirmation = span_of(worker->settled);
-    Span refusal = product_refusal(worker->form->product);
-    Buffer out = {0};
-    size_t asked = 0, delivered = 0, settled = 0;
-    double start = seconds_now();
-    put(&out, worker->opening);
-    while (settled < count) {
-        for (; asked < count && asked < delivered + PREFETCH; asked++)
-            put(&out, worker->ask);
-        link_write(link, buffer_span(&out));
-        buffer_consume(&out, buffer_length(&out));
-        link_fill(link);
-        for (Span line; link_take_line(link, &line);) {
-            if (span_starts_with(line, delivery)) {
-                put(&out, worker->ack_start);
-                put_number(&out, number_after(line, worker->handle), 1);
-                put(&out, worker->ack_end);
-                delivered++;
-            } else if (span_starts_with(line, refusal)) {
-                fail_on_line(line);
-            }
-            settled += span_starts_with(line, confirmation);
-        }
-    }
-    buffer_free(&out);
-    expect_count("deliveries", delivered, count);
-    return seconds_now() - start;
-}
-
-static void run_cycle(const Worker *worker) {
-    size_t count = timers_over(worker->divisor);
-    Client client =
-        client_start(worker->form, (Shape){.deadlines = NOW, .queues = 1, .durable = true}, count);
-    double seconds = client_run(&client, SCHEDULE, count, (Pace)ONE_A_LINE);
-    seconds += consume(&client.lanes->link, worker, count);
-    expect_count("timers left", server_timers(client.server), 0);
-    record(row_for(PER_SECOND, (Target){TIMES_AT_LEAST, 10}, "durable schedule, deliver and ack"),
-           worker->role, worker->form->name, count / seconds);
-    client_stop(&client);
-}
-
-void measure_cycle(void) {
-    for (size_t i = 0; i < COUNT_OF(workers); i++) {
-        const Worker *worker = &workers[turn(i, COUNT_OF(workers))];
-        if (product_is_wanted(worker->form->product))
-            run_cycle(worker);
     }
 }

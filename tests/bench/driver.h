@@ -12,7 +12,8 @@
 typedef struct Lane {
     Link link;
     Buffer script;
-    Buffer ends; /* size_t: where each request ends in the script */
+    Buffer ends;     /* size_t: where each request ends in the script */
+    size_t released; /* requests whose time has come, where there is a rate */
     size_t written;
     size_t answered;
     bool is_blocked;
@@ -26,7 +27,18 @@ typedef struct Reading {
     Span expiry;     /* hands over one due timer */
     size_t expiries; /* the driver goes on until it has seen so many */
     uint64_t *ids;   /* if set, gets the number of lane l's answer a at [a * lanes + l] */
+
+    /* If set, adds the request that settles an expiry. A reply to that starts as `settled`. */
+    void (*settle)(Lane *lane, Span expiry, const void *context);
+    const void *context;
+    Span settled;
 } Reading;
+
+/* All zeros is as fast as the window allows, over connections that last. */
+typedef struct Habit {
+    double rate;     /* requests a second, from the lanes in turn */
+    bool reconnects; /* before each request but the first; the window must be 1 */
+} Habit;
 
 typedef struct Outcome {
     double seconds;
@@ -38,4 +50,8 @@ typedef struct Outcome {
 void lane_end_request(Lane *lane);
 
 /* Sends and forgets the scripts, with at most `window` requests unanswered on each lane. */
-Outcome drive(Lane *lanes, size_t count, size_t window, const Reading *reading);
+Outcome drive_with(Lane *lanes, size_t count, size_t window, const Reading *reading, Habit habit);
+
+static inline Outcome drive(Lane *lanes, size_t count, size_t window, const Reading *reading) {
+    return drive_with(lanes, count, window, reading, (Habit){0});
+}

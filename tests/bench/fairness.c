@@ -106,7 +106,7 @@ static void prepare_refused_lines(Client *client, size_t size) {
 
 static void send_refused_lines(Client *client, size_t size) {
     (void)size;
-    send_script(client, "{\"ok\":false");
+    send_script(client, TQD_REFUSAL);
 }
 
 static void prepare_pings(Client *client, size_t size) {
@@ -227,10 +227,11 @@ static const Neighbour neighbours[] = {
     {"a client that never reads", "", 0, prepare_pings, write_without_reading},
     {"", " timers at every 100 µs", 0.01, NULL, tick_fast},
     {"", " timers due at once", 1, prepare_burst, client_receive},
+    {"", " calendar timers due in the same second", 0.1, prepare_calendar_burst, client_receive},
     {"a disconnect with ", " timers", 1, client_load, disconnect},
     {"a cancel over ", " timers", 1, client_load, cancel_by_prefix},
     {"a filtered list over ", " timers", 1, client_load, list_by_prefix},
-    {"a hash table growing to ", "", 10, prepare_growth, perform},
+    {"a hash table growing to ", "", 5, prepare_growth, perform},
     {"", " connections", 0.01, NULL, connect_many},
 };
 
@@ -249,12 +250,12 @@ static void live_beside(const Neighbour *neighbour) {
     client_stop(&client);
 }
 
-void measure_fairness(void) {
+SECTION(fairness, .place = 40, .title = "A quiet client beside a busy one",
+        .method = "A quiet client, of another user, has a timer at every 1 ms, and sends a ping "
+                  "about as often without waiting for the last. A missed expiry counts with the "
+                  "lateness that it had, so a stall weighs as much as it lasts. Samples are taken "
+                  "only while the neighbour is at work. The row beside nobody shows the machine's "
+                  "floor. The worst cases include the quiet client's waits for a core.") {
     for (size_t i = 0; i < COUNT_OF(neighbours); i++)
         live_beside(&neighbours[i]);
-}
-
-void measure_calendar_burst(void) {
-    live_beside(&(Neighbour){"", " calendar timers due in the same second", 0.1,
-                             prepare_calendar_burst, client_receive});
 }

@@ -42,7 +42,10 @@ static void weigh(const Weighing *weighing) {
     client_stop(&client);
 }
 
-void measure_memory(void) {
+SECTION(memory, .place = 30, .flags = MAIN | ONCE, .title = "Resident memory",
+        .method = "The growth of the resident memory of a server and its children, for each timer. "
+                  "Every timer has a different payload. In a sorted set it is the tail of the "
+                  "member, which is the cheapest place.") {
     for (size_t i = 0; i < COUNT_OF(weighings); i++)
         if (product_is_wanted(weighings[i].form->product))
             weigh(&weighings[i]);
@@ -58,7 +61,9 @@ static void watch_idle(const Server *server, double seconds, const char *when) {
            SUBJECT, "tqd", (after.cpu_seconds - before.cpu_seconds) / seconds);
 }
 
-void measure_idle(void) {
+SECTION(idle, .place = 35, .flags = ONCE, .title = "Idle",
+        .method = "Context switches and processor time of the daemon and its child, with all the "
+                  "timers pending and no watchdog.") {
     Client client = client_start(&tqd_form, (Shape){0}, settings.timers);
     client_load(&client, settings.timers);
     process_await_rest(client.server->pid);

@@ -29,20 +29,29 @@ static void put_tqd_times(Buffer *out, Notation notation, Micros epoch, const Pi
     put(out, count > 1 ? "]" : "");
 }
 
-static void put_tqd_options(Buffer *out, const Shape *shape, uint32_t timer) {
-    if (shape->notation == CRON)
-        put_format(out, ",\"tz\":\"%s\"", zone_names[timer % COUNT_OF(zone_names)]);
-    if (shape->queues && !shape->durable)
-        put(out, ",\"durable\":false");
-    if (shape->payload) {
-        put(out, ",\"data\":\"");
-        put_payload(out, shape->payload - strlen("\"\""), timer);
+static void put_tqd_payloads(Buffer *out, size_t length, const Pick *picks, size_t count) {
+    put(out, count > 1 ? ",\"payloads\":[" : ",\"data\":");
+    for (size_t i = 0; i < count; i++) {
+        put(out, i ? ",\"" : "\"");
+        put_payload(out, length - strlen("\"\""), picks[i].timer);
         put(out, "\"");
     }
+    put(out, count > 1 ? "]" : "");
 }
 
-static void put_tqd(Buffer *out, const Context *context, Operation operation, const Pick *picks,
-                    size_t count) {
+static void put_tqd_options(Buffer *out, const Shape *shape, const Pick *picks, size_t count) {
+    if (shape->notation == CRON)
+        put_format(out, ",\"tz\":\"%s\"", zone_names[picks->timer % COUNT_OF(zone_names)]);
+    if (shape->queues && !shape->durable)
+        put(out, ",\"durable\":false");
+    if (shape->unique)
+        put(out, ",\"unique\":3600");
+    if (shape->payload)
+        put_tqd_payloads(out, shape->payload, picks, count);
+}
+
+void put_tqd_request(Buffer *out, const Context *context, Operation operation, const Pick *picks,
+                     size_t count) {
     const Shape *shape = &context->shape;
     bool creates = operation_creates(operation);
     put(out, "{\"op\":\"");
@@ -62,14 +71,14 @@ static void put_tqd(Buffer *out, const Context *context, Operation operation, co
     if (operation != CANCEL)
         put_tqd_times(out, shape_notation(shape, operation), context->epoch, picks, count);
     if (creates)
-        put_tqd_options(out, shape, picks->timer);
+        put_tqd_options(out, shape, picks, count);
     put(out, "}\n");
 }
 
 const Form tqd_form = {
     "tqd",
     TQD,
-    put_tqd,
+    put_tqd_request,
     {
         [SCHEDULE] = {TQD_OK ",\"id", .takes_many = true},
         [RESCHEDULE] = {TQD_OK ",\"rescheduled\":", .is_counted = true, .takes_many = true},
@@ -188,15 +197,18 @@ const Form key_expiry_form = {
     },
 };
 
-/* beanstalkd: a job's body is the name. Its id is its number, as jobs are counted from 1. */
+/* beanstalkd: a job's body is the name and the payload. Its id is its number, as jobs are counted
+ * from 1. */
 
 static void put_beanstalkd(Buffer *out, const Context *context, Operation operation,
                            const Pick *picks, size_t count) {
     (void)count;
     unsigned id = picks->timer + 1, delay = picks->delay_ms / 1000;
     if (operation == SCHEDULE) {
-        put_format(out, "put 0 %u 1800 %d\r\n", delay, NAME_LENGTH);
+        put_format(out, "put 0 %u 1800 %zu\r\n", delay, NAME_LENGTH + context->shape.payload);
         put_name(out, &context->shape, picks->timer);
+        if (context->shape.payload)
+            put_payload(out, context->shape.payload, picks->timer);
         put(out, "\r\n");
     } else if (operation == RESCHEDULE) {
         put_format(out, "reserve-job %u\r\nrelease %u 0 %u\r\n", id, id, delay);

@@ -30,6 +30,9 @@ extern const Form sorted_set_form;
 extern const Form key_expiry_form;
 extern const Form beanstalkd_form;
 
+void put_tqd_request(Buffer *out, const Context *context, Operation operation, const Pick *picks,
+                     size_t count);
+
 /* The member "name", or "names" for several, with a comma before it. */
 void put_tqd_names(Buffer *out, const Shape *shape, const Pick *picks, size_t count);
 

@@ -36,7 +36,7 @@ static double run_timer_queue(const Pick *adds, const Pick *cancels, size_t coun
     timer_lane_init(&lane, &queue, &budget);
     TimerEntry **entries = allocate(count, sizeof(TimerEntry *));
     for (size_t i = 0; i < count; i++) {
-        if (!(entries[i] = slab_alloc(sizeof(TimerEntry))))
+        if (!(entries[i] = budget_alloc(&budget, sizeof(TimerEntry))))
             fail("out of memory");
         *entries[i] = (TimerEntry){0};
     }
@@ -57,7 +57,7 @@ static double run_timer_queue(const Pick *adds, const Pick *cancels, size_t coun
     expect_count("timers expired", expired, cancels ? 0 : count);
     timer_lane_unwatch(&lane);
     for (size_t i = count; i-- > 0;)
-        slab_free(entries[i]);
+        budget_free(&budget, entries[i], sizeof(TimerEntry));
     free(entries);
     free(victims);
     return seconds;
@@ -111,7 +111,7 @@ static void race_in_process(const char *label, double target, const Pick *adds,
     }
 }
 
-void measure_timer_queue(void) {
+SECTION(timer_queue, .place = 64, .flags = INTERNAL | ONCE, .title = "TimerQueue alone") {
     Pick *adds = picks_draw(&(Shape){0}, SCHEDULE, 0, settings.timers);
     Pick *cancels = picks_draw(&(Shape){0}, CANCEL, settings.timers, settings.timers);
     race_in_process("add and cancel", 2, adds, cancels);
@@ -127,7 +127,8 @@ static const char *const schedules[] = {
 };
 
 /* Each call has a schedule, a zone and a moment of the coming year that are drawn at random. */
-void measure_cron(void) {
+SECTION(cron, .place = 65, .flags = INTERNAL | ONCE,
+        .title = "The next occurrence of a calendar schedule") {
     Zones *database = zones_new();
     const Zone *zones[COUNT_OF(zone_names)];
     Cron crons[COUNT_OF(schedules)];

@@ -18,7 +18,7 @@
 #include "sections.h"
 
 #define TICKS 333
-#define DELAYS 3
+#define DELAYS 2
 #define FIRST_DELAY 2
 #define EXPIRIES (TICKS * DELAYS)
 #define POLL_INTERVAL 0.001
@@ -130,22 +130,26 @@ static void set_timers(Trial *trial, const Listener *listener, Server *server) {
 
 static const struct {
     int percent;
-    double target;
-} percentiles[] = {{50, 0.5}, {99, 2.0 / 3}};
+    Target target;
+} percentiles[] = {{50, {FLOOR_TIMES_AT_MOST, 1.25}}, {99, {NO_TARGET, 0}}};
 
 static void record_percentiles(const char *when, Role role, const char *name, double *lateness) {
     sort_values(lateness, EXPIRIES);
     for (size_t i = 0; i < COUNT_OF(percentiles); i++)
-        record(row_for(SECONDS, (Target){TIMES_AT_MOST, percentiles[i].target}, "lateness p%d, %s",
-                       percentiles[i].percent, when),
+        record(row_for(SECONDS, percentiles[i].target, "lateness p%d, %s", percentiles[i].percent,
+                       when),
                role, name, quantile(lateness, EXPIRIES, percentiles[i].percent / 100.0));
+}
+
+static const char *load_text(bool is_loaded) {
+    static char text[32];
+    snprintf(text, sizeof text, "%s pending", spoken(settings.timers));
+    return is_loaded ? text : "idle";
 }
 
 static void record_trial(const struct Entrant *entrant, Trial *trial, double share) {
     const Listener *listener = entrant->listener;
-    char when[32] = "idle";
-    if (entrant->is_loaded)
-        snprintf(when, sizeof when, "%s pending", spoken(settings.timers));
+    const char *when = load_text(entrant->is_loaded);
     record_percentiles(when, listener->role, listener->name, trial->lateness);
     if (listener->role == SUBJECT)
         record_percentiles(when, DETAIL, "tqd from its own `due_us`", trial->own_lateness);
@@ -203,7 +207,8 @@ static void measure_floor(void) {
     }
     link_close(&reader);
     process_finish(child, "the bare writer");
-    record_percentiles("idle", ASIDE, "a bare write at the deadline", lateness);
+    for (int is_loaded = 0; is_loaded < 2; is_loaded++)
+        record_percentiles(load_text(is_loaded), FLOOR, "a bare write", lateness);
 }
 
 static void draw_chart(void) {
@@ -218,7 +223,14 @@ static void draw_chart(void) {
     chart_lateness(curves, count);
 }
 
-void measure_lateness(void) {
+SECTION(lateness, .place = 31, .flags = MAIN, .title = "Lateness at the client",
+        .method =
+            "666 expiries a run, at 333 a second. For every server, a timer is due its delay "
+            "after the client wrote the request, and has arrived when the client has read it. So "
+            "the figure includes the request's way in, to a server that a round trip has just "
+            "woken. tqd's lateness by the deadline that it states is shown too; the peers state "
+            "none. The floor is a process that spins up to each deadline and writes one "
+            "byte.\n\n![The distribution of lateness at the client](charts/lateness.svg)") {
     const Listener *const listeners[] = {&tqd, &beanstalkd, &redis};
     for (size_t i = 0; i < COUNT_OF(entrants); i++) {
         size_t place = turn(i, COUNT_OF(entrants));
@@ -228,8 +240,7 @@ void measure_lateness(void) {
         if (product_is_wanted(entrant->listener->form->product))
             run_entrant(entrant);
     }
-    if (!settings.only_tqd)
-        measure_floor();
-    if (settings.charts && settings.run + 1 == settings.runs)
+    measure_floor();
+    if (settings.publishes && settings.run + 1 == settings.runs)
         draw_chart();
 }

@@ -3,13 +3,14 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "bench.h"
 
 #define READ_SIZE (64 * 1024)
 
-struct sockaddr_un socket_address(const char *path) {
+static struct sockaddr_un socket_address(const char *path) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (strlen(path) >= sizeof address.sun_path)
         fail("%s is too long for a socket; name a shorter folder with --dir", path);
@@ -17,16 +18,35 @@ struct sockaddr_un socket_address(const char *path) {
     return address;
 }
 
-bool link_try_open(Link *link, const char *path) {
+int link_bind(const char *path, int type) {
     struct sockaddr_un address = socket_address(path);
+    int fd = must(socket(AF_UNIX, type | SOCK_CLOEXEC, 0), "make a socket");
+    must(bind(fd, (struct sockaddr *)&address, sizeof address), "bind a socket");
+    return fd;
+}
+
+static int connect_to(const char *path) {
+    struct sockaddr_un address = socket_address(path);
+    int fd = must(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "make a socket");
+    if (connect(fd, (struct sockaddr *)&address, sizeof address) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+bool link_try_open(Link *link, const char *path) {
     struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
-    *link = (Link){.fd = must(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "make a socket")};
+    *link = (Link){.fd = connect_to(path), .path = path};
+    if (link->fd < 0)
+        return false;
     setsockopt(link->fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     setsockopt(link->fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    if (connect(link->fd, (struct sockaddr *)&address, sizeof address) == 0)
-        return true;
+    return true;
+}
+
+void link_reopen(Link *link) {
     close(link->fd);
-    return false;
+    link->fd = must(connect_to(link->path), "connect again");
 }
 
 Link link_open(const char *path) {
@@ -66,8 +86,7 @@ void link_fill(Link *link) {
 }
 
 bool link_await(Link *link, double seconds) {
-    Micros wait = seconds > 0 ? seconds * SECOND : 0;
-    struct timespec timeout = {wait / SECOND, wait % SECOND * 1000};
+    struct timespec timeout = timespec_of(seconds);
     struct pollfd readable = {.fd = link->fd, .events = POLLIN};
     return must(ppoll(&readable, 1, &timeout, NULL), "wait for a server");
 }

@@ -1,8 +1,6 @@
 /* A connection to a server, read line by line. All three protocols end their lines with LF. */
 #pragma once
 
-#include <sys/un.h>
-
 #include "text.h"
 
 /* A server that says nothing for this long has failed. */
@@ -10,14 +8,20 @@
 
 typedef struct Link {
     int fd;
+    const char *path;
     Buffer input;
 } Link;
 
-struct sockaddr_un socket_address(const char *path);
+/* A new socket of that type, with that name. */
+int link_bind(const char *path, int type);
 
 /* False if nothing listens there. */
 bool link_try_open(Link *link, const char *path);
 Link link_open(const char *path);
+
+/* Replaces the connection by a new one, which is only for use with epoll: it has no time limit. */
+void link_reopen(Link *link);
+
 void link_close(Link *link);
 
 void link_write(Link *link, Span bytes);

@@ -11,7 +11,7 @@
 
 #include "base/span.h"
 #include "bench.h"
-#include "chart.h"
+#include "page.h"
 #include "process.h"
 #include "report.h"
 #include "results.h"
@@ -20,48 +20,11 @@
 
 #define EXIT_USAGE 2
 
-enum {
-    MAIN = 1, /* runs when no section is named */
-    ONCE = 2, /* whatever --runs says */
-    GRID = 4,
-};
-
-typedef struct Section {
-    const char *name;
-    void (*measure)(void);
-    unsigned flags;
-    const char *title;
-} Section;
-
-static const Section sections[] = {
-    {"throughput", measure_throughput, MAIN, "One request a line, 256 in flight"},
-    {"batches", measure_batches, MAIN, "Batches of 256, 4,096 timers in flight"},
-    {"small-batches", measure_small_batches, 0, "Batches of 64, 256 timers in flight"},
-    {"single", measure_single, 0, "One request at a time"},
-    {"memory", measure_memory, MAIN | ONCE, "Resident memory"},
-    {"lateness", measure_lateness, MAIN, "Lateness at the client"},
-    {"mass-expiry", measure_mass_expiry, MAIN, "All timers due at once"},
-    {"durable", measure_durable, 0, "A sync before each reply"},
-    {"durable-single", measure_durable_single, 0,
-     "A sync before each reply, one request at a time"},
-    {"cycle", measure_cycle, MAIN, "The whole life of a durable timer"},
-    {"restart", measure_restart, 0, "Restart after a kill"},
-    {"handover", measure_handover, 0, "Restart under systemd"},
-    {"idle", measure_idle, ONCE, "Idle"},
-    {"scale", measure_scale, 0, "Ten times the timers"},
-    {"fairness", measure_fairness, 0, "A quiet client beside a busy one"},
-    {"calendar", measure_calendar_burst, 0, "Calendar timers due in the same second"},
-    {"cron", measure_cron, 0, "The next occurrence of a calendar schedule"},
-    {"timer-queue", measure_timer_queue, 0, "TimerQueue alone"},
-    {"libtq", measure_libtq, 0, "libtq beside the raw socket"},
-    {"tqctl", measure_tqctl, 0, "tqctl"},
-    {"matrix", measure_matrix, ONCE | GRID, "Other inputs, one request a line"},
-};
-
 static const char usage[] =
     "Usage: tqd-bench [OPTION]... [SECTION]...\n"
     "Measures tqd beside Redis, beanstalkd and libev, and prints Markdown tables.\n"
-    "Without a SECTION it runs the main ones; `all` runs every one.\n"
+    "Without a SECTION it runs the main ones. `page` runs those of docs/benchmarks.md,\n"
+    "`internal` the others, and `all` every one.\n"
     "\n"
     "  --list         list the sections\n"
     "  --runs N       runs to take the median of (default 3)\n"
@@ -69,15 +32,15 @@ static const char usage[] =
     "  --only-tqd     leave the peers out\n"
     "  --redis PATH   another redis-server or valkey-server\n"
     "  --tqd PATH     another tqd than the one built here\n"
+    "  --earlier PATH an earlier tqd, for the section `earlier`\n"
     "  --dir DIR      where the servers keep their files (default /var/tmp)\n"
-    "  --charts DIR   draw throughput.svg and lateness.svg there\n"
-    "  --report FILE  put the results into the marked part of that page\n"
+    "  --publish      add these results to those published from this build before,\n"
+    "                 and write docs/benchmarks.md and its charts from them all\n"
     "\n"
     "Example: tqd-bench --only-tqd --runs 1 throughput batches\n";
 
-static bool chosen[COUNT_OF(sections)];
+static char **choices;
 static const char *parent_folder = "/var/tmp";
-static const char *page;
 static volatile sig_atomic_t interrupted;
 
 static _Noreturn void refuse(const char *complaint, const char *word) {
@@ -100,19 +63,31 @@ static size_t parse_count(const char *text, size_t least, size_t most, const cha
 }
 
 static void list_sections(void) {
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        printf("%-15s %s%s\n", sections[i].name, sections[i].title,
-               sections[i].flags & MAIN ? " (main)" : "");
+    for (const Section *section = sections; section; section = section->next)
+        printf("%-15s %s%s\n", section->name, section->title,
+               section->flags & MAIN       ? " (main)"
+               : section->flags & INTERNAL ? " (internal)"
+                                           : "");
 }
 
-static void choose(const char *name) {
-    bool known = false;
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        if (strcasecmp(name, sections[i].name) == 0 || strcasecmp(name, "all") == 0 ||
-            (strcasecmp(name, "main") == 0 && sections[i].flags & MAIN))
-            known = chosen[i] = true;
-    if (!known)
-        refuse("a section is `all`, `main` or one that --list shows", name);
+static bool answers_to(const Section *section, const char *name) {
+    return strcasecmp(name, section->name) == 0 || strcasecmp(name, "all") == 0 ||
+           strcasecmp(name, section->flags & INTERNAL ? "internal" : "page") == 0 ||
+           (strcasecmp(name, "main") == 0 && section->flags & MAIN);
+}
+
+static void check_choice(const char *name) {
+    for (const Section *section = sections; section; section = section->next)
+        if (answers_to(section, name))
+            return;
+    refuse("a section is `all`, `main`, `page`, `internal` or one that --list shows", name);
+}
+
+static bool is_chosen(const Section *section) {
+    for (char **name = choices; *name; name++)
+        if (answers_to(section, *name))
+            return true;
+    return !*choices && section->flags & MAIN;
 }
 
 static void apply_option(int option) {
@@ -138,11 +113,11 @@ static void apply_option(int option) {
     case 'd':
         parent_folder = optarg;
         break;
-    case 'c':
-        settings.charts = optarg;
+    case 'e':
+        settings.earlier = optarg;
         break;
     case 'p':
-        page = optarg;
+        settings.publishes = true;
         break;
     default:
         fputs(usage, option == 'h' ? stdout : stderr);
@@ -159,8 +134,8 @@ static void parse_arguments(int count, char **arguments) {
         {"redis", required_argument, NULL, 'r'},
         {"tqd", required_argument, NULL, 'q'},
         {"dir", required_argument, NULL, 'd'},
-        {"charts", required_argument, NULL, 'c'},
-        {"report", required_argument, NULL, 'p'},
+        {"earlier", required_argument, NULL, 'e'},
+        {"publish", no_argument, NULL, 'p'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
@@ -168,10 +143,9 @@ static void parse_arguments(int count, char **arguments) {
         (Settings){.timers = 1000000, .runs = 3, .tqd = BUILD_DIR "/tqd", .redis = "redis-server"};
     for (int option; (option = getopt_long(count, arguments, "h", options, NULL)) != -1;)
         apply_option(option);
-    if (optind == count)
-        choose("main");
+    choices = arguments + optind;
     for (int i = optind; i < count; i++)
-        choose(arguments[i]);
+        check_choice(arguments[i]);
 }
 
 static void note_interrupt(int signal) {
@@ -180,11 +154,6 @@ static void note_interrupt(int signal) {
 
 /* The scratch folder is removed also after an interrupt, so that has to be caught. */
 static void prepare(void) {
-    if (page)
-        report_into_page(page, NULL);
-    if (settings.charts && mkdir(settings.charts, 0777) < 0 && errno != EEXIST)
-        fail("cannot make %s: %s", settings.charts, strerror(errno));
-
     struct rlimit descriptors;
     getrlimit(RLIMIT_NOFILE, &descriptors);
     descriptors.rlim_cur = descriptors.rlim_max;
@@ -195,7 +164,7 @@ static void prepare(void) {
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     settings.scratch = parent_folder;
-    results_create();
+    results_open(settings.publishes ? BUILD_DIR "/published-results" : NULL);
 }
 
 static _Noreturn void measure(const Section *section) {
@@ -208,6 +177,7 @@ static _Noreturn void measure(const Section *section) {
             fprintf(stderr, "%s: run %zu of %zu\r", section->name, settings.run + 1, settings.runs);
         section->measure();
     }
+    fflush(stdout);
     _exit(EXIT_SUCCESS);
 }
 
@@ -216,7 +186,8 @@ static bool run_section(const Section *section) {
     must(asprintf(&scratch, "%s/tqd-bench.XXXXXX", parent_folder), "name a folder");
     if (!mkdtemp(scratch) || chmod(scratch, 0711) < 0)
         fail("cannot make a folder in %s: %s", parent_folder, strerror(errno));
-    results->section = section->name;
+    results_begin(section->name);
+    fflush(stdout);
     pid_t pid = must(fork(), "fork");
     if (!pid) {
         settings.scratch = scratch;
@@ -234,48 +205,29 @@ static bool run_section(const Section *section) {
     return status == 0;
 }
 
-/* The report so far, which is printed as it grows. */
-static struct {
-    FILE *stream;
-    char *text;
-    size_t length;
-    size_t printed;
-} report;
-
-static void print_news(void) {
-    fflush(report.stream);
-    fputs(report.text + report.printed, stdout);
-    fflush(stdout);
-    report.printed = report.length;
+/* The rows of a section that did not finish are shown, but not kept. */
+static bool run_and_report(const Section *section) {
+    report_heading(stdout, section);
+    double start = seconds_now();
+    bool finished = run_section(section) && !interrupted;
+    report_section(stdout, section, true);
+    printf(finished ? "\nThis took %.0f s.\n" : "\nThis did not finish, after %.0f s.\n",
+           seconds_now() - start);
+    if (!finished)
+        results_begin(section->name);
+    return finished;
 }
 
 int main(int count, char **arguments) {
     parse_arguments(count, arguments);
     prepare();
-    report.stream = open_memstream(&report.text, &report.length);
-    report_setting(report.stream);
-
+    report_setting(stdout);
     bool succeeded = true;
-    for (size_t i = 0; i < COUNT_OF(sections) && !interrupted; i++) {
-        const Section *section = &sections[i];
-        if (!chosen[i])
-            continue;
-        fprintf(report.stream, "\n### %s (`%s`)\n\n", section->title, section->name);
-        print_news();
-        bool finished = run_section(section);
-        (section->flags & GRID ? report_grid : report_comparison)(report.stream, section->name);
-        if (!finished)
-            fputs("\nThis section did not finish.\n", report.stream);
-        succeeded &= finished && !interrupted;
-    }
-    report_verdict(report.stream);
-    print_news();
-
-    if (settings.charts)
-        chart_throughput(ARGUMENTS("throughput", "batches", "durable"));
-    if (page && !succeeded)
-        fail("%s is left as it was, since a section did not finish", page);
-    if (page)
-        report_into_page(page, report.text);
+    for (const Section *section = sections; section && !interrupted; section = section->next)
+        if (is_chosen(section))
+            succeeded &= run_and_report(section);
+    report_verdict(stdout);
+    if (settings.publishes)
+        page_publish();
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -24,7 +24,7 @@ typedef struct Case {
 static const Case cases[] = {
     {.label = "plain"},
     {"1,000 timers", .at_most = 1000},
-    {"timers pending", .resident = 10},
+    {"timers pending", .resident = 3},
     {"100 clients", .clients = 100},
     {"10,000 clients", .clients = 10000},
     {"unnamed, by id", .shape = {.unnamed = true}},
@@ -134,7 +134,8 @@ static void run_case(const Case *test, Route route) {
     }
 }
 
-void measure_matrix(void) {
+SECTION(matrix, .place = 90, .flags = INTERNAL | ONCE | GRID,
+        .title = "Other inputs, one request a line") {
     for (const Case *test = cases; test < cases + COUNT_OF(cases); test++)
         for (Route route = SOCKET; route < ROUTES; route++)
             if (route == SOCKET || test->clients <= MOST_PROCESSES)

@@ -30,7 +30,6 @@ struct Probe {
     Samples sent;     /* when each of the others left */
     Samples round_trips;
     Samples lateness;
-    Samples firing; /* the part of the lateness that passed in the daemon */
 };
 
 static void add_sample(Samples *samples, double value) {
@@ -46,13 +45,9 @@ static void note_event(Probe *probe, Span event, Micros now) {
     if (now < probe->latest_due)
         fail("a timer fired early");
     Micros first_due = probe->latest_due - missed * MILLISECOND;
-    Micros fired = number_after(event, "\"fired_us\":");
-    for (Micros due = first_due; due <= probe->latest_due; due += MILLISECOND) {
-        if (due < probe->begin)
-            continue;
-        add_sample(&probe->lateness, (double)(now - due) / SECOND);
-        add_sample(&probe->firing, (double)(fired - due) / SECOND);
-    }
+    for (Micros due = first_due; due <= probe->latest_due; due += MILLISECOND)
+        if (due >= probe->begin)
+            add_sample(&probe->lateness, (double)(now - due) / SECOND);
 }
 
 static void read_lines(Probe *probe) {
@@ -120,24 +115,19 @@ void probe_begin(Probe *probe) {
     probe->begin = wall_now();
 }
 
-static Row *record_samples(Samples *samples, const char *what, const char *neighbour) {
+static double sample_at(Samples *samples, double fraction) {
     sort_values(samples->values, samples->count);
-    Row *row = row_for(SECONDS, (Target){AT_MOST, 0.001}, "p99 %s beside %s%s", what, neighbour,
-                       geteuid() ? " (same uid)" : "");
-    record(row, SUBJECT, "tqd", quantile(samples->values, samples->count, 0.99));
-    record(row, DETAIL, "p50", quantile(samples->values, samples->count, 0.5));
-    record(row, DETAIL, "worst", quantile(samples->values, samples->count, 1));
-    return row;
+    return quantile(samples->values, samples->count, fraction);
 }
 
 void probe_finish(Probe *probe, const char *neighbour) {
     probe->end = wall_now();
     pthread_join(probe->thread, NULL);
-    record_samples(&probe->round_trips, "round trip", neighbour);
-    Row *row = record_samples(&probe->lateness, "lateness", neighbour);
-    sort_values(probe->firing.values, probe->firing.count);
-    record(row, DETAIL, "p99 by `fired_us`",
-           quantile(probe->firing.values, probe->firing.count, 0.99));
+    Row *row = row_for(SECONDS, (Target){AT_MOST, 0.001}, "p99 lateness beside %s%s", neighbour,
+                       geteuid() ? " (same uid)" : "");
+    record(row, SUBJECT, "tqd", sample_at(&probe->lateness, 0.99));
+    record(row, DETAIL, "worst", sample_at(&probe->lateness, 1));
+    record(row, DETAIL, "p99 round trip", sample_at(&probe->round_trips, 0.99));
     link_close(&probe->link);
     free(probe);
 }

@@ -17,14 +17,18 @@ static void redirect(int from, int to) {
     must(dup2(from ? from : open("/dev/null", O_RDWR | O_CLOEXEC), to), "redirect a child");
 }
 
-pid_t process_start(Launch launch) {
+pid_t process_fork(void) {
     pid_t pid = must(fork(), "fork");
-    if (pid) {
-        setpgid(pid, pid);
+    setpgid(pid, pid);
+    if (!pid)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    return pid;
+}
+
+pid_t process_start(Launch launch) {
+    pid_t pid = process_fork();
+    if (pid)
         return pid;
-    }
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     redirect(launch.input, STDIN_FILENO);
     redirect(launch.output, STDOUT_FILENO);
     if (launch.errors)
@@ -53,12 +57,18 @@ double process_run(Launch launch) {
     return seconds_now() - start;
 }
 
-char *process_last_line(const char *const *arguments) {
+FILE *process_open(Launch launch, pid_t *pid) {
     int ends[2];
     must(pipe2(ends, O_CLOEXEC), "make a pipe");
-    pid_t pid = process_start((Launch){.arguments = arguments, .output = ends[1]});
+    launch.output = ends[1];
+    *pid = process_start(launch);
     close(ends[1]);
-    FILE *output = fdopen(ends[0], "r");
+    return fdopen(ends[0], "r");
+}
+
+char *process_last_line(const char *const *arguments) {
+    pid_t pid;
+    FILE *output = process_open((Launch){.arguments = arguments}, &pid);
     char line[256] = "";
     while (fgets(line, sizeof line, output))
         continue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 /* A descriptor left at 0 stands for /dev/null; for `errors`, for our own standard error. */
@@ -17,7 +18,11 @@ typedef struct Launch {
 #define ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* The child leads a process group of its own, and is killed when the caller ends. */
+pid_t process_fork(void);
 pid_t process_start(Launch launch);
+
+/* Starts it, and returns its output to be read. */
+FILE *process_open(Launch launch, pid_t *pid);
 
 /* Waits for the child. Fails unless it exits with 0. */
 void process_finish(pid_t pid, const char *name);

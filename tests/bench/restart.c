@@ -44,7 +44,10 @@ static void restart_from_snapshot(Server *server, const Form *form) {
     kill_and_restart(server, ASIDE, name);
 }
 
-void measure_restart(void) {
+SECTION(restart, .place = 33, .flags = ONCE, .title = "Restart after a kill",
+        .method = "SIGKILL right after the last reply, then from the start of a new process to its "
+                  "first answer, with the files in the page cache. Redis replays its log. Its best "
+                  "case, a log that has just been rewritten as a snapshot, is shown too.") {
     const Form *const forms[] = {&tqd_form, &sorted_set_form, &key_expiry_form};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         const Form *form = forms[turn(i, COUNT_OF(forms))];
@@ -71,13 +74,6 @@ typedef struct Manager {
     int count;
     char names[256];
 } Manager;
-
-static int bind_socket(const char *path, int type) {
-    struct sockaddr_un address = socket_address(path);
-    int fd = must(socket(AF_UNIX, type | SOCK_CLOEXEC, 0), "make a socket");
-    must(bind(fd, (struct sockaddr *)&address, sizeof address), "bind a socket");
-    return fd;
-}
 
 static void manager_keep(Manager *manager, int fd, const char *name) {
     if (manager->count == MAX_PASSED)
@@ -147,8 +143,8 @@ static void manager_start(Manager *manager) {
         (Server){.product = TQD, .memory = memory_for(settings.timers), .prepare = manager_pass};
     server_make_folder(server);
     snprintf(manager->notify_path, sizeof manager->notify_path, "%s/notify", server->folder);
-    manager->notify = bind_socket(manager->notify_path, SOCK_DGRAM);
-    int listener = bind_socket(server->socket, SOCK_STREAM);
+    manager->notify = link_bind(manager->notify_path, SOCK_DGRAM);
+    int listener = link_bind(server->socket, SOCK_STREAM);
     must(listen(listener, SOMAXCONN), "listen");
     manager_keep(manager, listener, "tqd.socket");
     server_launch(server);
@@ -182,7 +178,10 @@ static void time_handover(Shape shape, const char *kind) {
     server_stop(server);
 }
 
-void measure_handover(void) {
+SECTION(handover, .place = 34, .title = "Restart under systemd",
+        .method =
+            "From SIGTERM until the new daemon answers on a connection that the old one accepted. "
+            "The benchmark plays systemd's part, so systemd's own time is not included.") {
     time_handover((Shape){0}, "connection");
     time_handover((Shape){.queues = 1}, "non-durable queue");
     time_handover(DURABLE, "durable");

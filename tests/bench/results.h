@@ -2,7 +2,7 @@
  * What the sections measured: rows of series of samples, one sample a run.
  *
  * A row compares its subject with the best of its baselines, by their medians. The rows live in
- * memory that is shared with the sections' processes, so they hold no pointers to the heap.
+ * memory that is shared with the sections' processes, or in a file, so they hold no pointers.
  */
 #pragma once
 
@@ -18,13 +18,15 @@ typedef enum Unit {
     BYTES,
     SHARE, /* of one core */
     EVENTS,
+    TIMES,
 } Unit;
 
 typedef enum Goal {
     NO_TARGET,
     TIMES_AT_LEAST, /* subject / baseline */
     TIMES_AT_MOST,
-    AT_MOST, /* the subject itself */
+    FLOOR_TIMES_AT_MOST, /* subject / floor */
+    AT_MOST,             /* the subject itself */
 } Goal;
 
 typedef struct Target {
@@ -37,6 +39,7 @@ typedef enum Role {
     BASELINE,
     ASIDE,  /* shown, but no part of the target */
     DETAIL, /* another figure of the subject, so shown without a ratio */
+    FLOOR,  /* what no server could beat */
 } Role;
 
 typedef struct Series {
@@ -47,8 +50,8 @@ typedef struct Series {
 } Series;
 
 typedef struct Row {
-    const char *section;
-    char label[128];
+    char section[32];
+    char label[256];
     Unit unit;
     Target target;
     size_t count;
@@ -56,14 +59,21 @@ typedef struct Row {
 } Row;
 
 typedef struct Results {
-    const char *section; /* the one under way */
+    char section[32]; /* the one under way */
     size_t count;
-    Row rows[256];
+    Row rows[512];
 } Results;
 
 extern Results *results;
 
-void results_create(void);
+/* With a `path`, they are kept in that file, and start as it holds them. */
+void results_open(const char *path);
+
+/* Makes that section the current one, and forgets the rows that it had. */
+void results_begin(const char *section);
+
+/* The section's row after `row`, or its first if that is NULL. NULL after the last. */
+const Row *next_row(const char *section, const Row *row);
 
 /* The row of the current section with that label, which is added if it is new. */
 Row *row_for(Unit unit, Target target, const char *format, ...)
@@ -71,7 +81,13 @@ Row *row_for(Unit unit, Target target, const char *format, ...)
 
 void record(Row *row, Role role, const char *name, double value);
 
+/* A line to show under the current section's table. It is kept as a row without series. */
+#define record_note(...) ((void)row_for(EVENTS, (Target){0}, __VA_ARGS__))
+
 double series_median(const Series *series);
+
+/* The better of two series, either of which may be NULL. The first wins a tie. */
+const Series *row_better(const Row *row, const Series *first, const Series *second);
 
 /* The best series in that role, or NULL. */
 const Series *row_best(const Row *row, Role role);

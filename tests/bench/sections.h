@@ -1,43 +1,42 @@
-/* Each function does one run of a section. main.c lists them; docs/benchmarks.md explains them. */
+/*
+ * The benchmark's sections. Any file of the benchmark can define one:
+ *
+ *     SECTION(some_name, .place = 50, .title = "...", .method = "...") {
+ *         ... one run: start servers, do the work, check it, and record() what was measured
+ *     }
+ *
+ * It is then called `some-name`, and both its table and its method go into docs/benchmarks.md.
+ */
 #pragma once
 
-/* rates.c */
-void measure_throughput(void);
-void measure_batches(void);
-void measure_small_batches(void);
-void measure_single(void);
-void measure_durable(void);
-void measure_durable_single(void);
-void measure_scale(void);
+#include <stddef.h>
 
-/* footprint.c */
-void measure_memory(void);
-void measure_idle(void);
+enum {
+    MAIN = 1,     /* it runs when no section is named */
+    ONCE = 2,     /* whatever --runs says */
+    GRID = 4,     /* its table has a column for each series */
+    INTERNAL = 8, /* it guides our tuning, and is of no use in choosing a tool: not for the page */
+};
 
-/* lateness.c */
-void measure_lateness(void);
+typedef struct Section {
+    int place; /* sections run and are shown in this order */
+    unsigned flags;
+    const char *title;
+    const char *method; /* a short paragraph of Markdown: what the load is, and what is timed */
 
-/* delivery.c */
-void measure_mass_expiry(void);
-void measure_cycle(void);
+    char name[32];
+    void (*measure)(void);
+    struct Section *next;
+} Section;
 
-/* restart.c */
-void measure_restart(void);
-void measure_handover(void);
+extern Section *sections;
 
-/* fairness.c */
-void measure_fairness(void);
-void measure_calendar_burst(void);
+void section_add(Section *section, const char *identifier, void (*measure)(void));
 
-/* in_process.c */
-void measure_timer_queue(void);
-void measure_cron(void);
-
-/* library.c */
-void measure_libtq(void);
-
-/* tool.c */
-void measure_tqctl(void);
-
-/* matrix.c */
-void measure_matrix(void);
+#define SECTION(identifier, ...)                                                                   \
+    static void measure_##identifier(void);                                                        \
+    __attribute__((constructor)) static void add_##identifier(void) {                              \
+        static Section section = {__VA_ARGS__};                                                    \
+        section_add(&section, #identifier, measure_##identifier);                                  \
+    }                                                                                              \
+    static void measure_##identifier(void)

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "bench.h"
+#include "floor.h"
 
 static int open_log(const char *scratch, int flags) {
     char path[PATH_MAX];
@@ -36,7 +37,8 @@ void server_show_log(const char *scratch) {
 static pid_t tqd_launch(Server *server) {
     char state[sizeof server->folder + 8];
     snprintf(state, sizeof state, "%s/state", server->folder);
-    return launch(server, ARGUMENTS(settings.tqd, "--socket", server->socket, "--state-dir", state,
+    const char *program = server->product == TQD ? settings.tqd : settings.earlier;
+    return launch(server, ARGUMENTS(program, "--socket", server->socket, "--state-dir", state,
                                     server->memory ? "--user-memory" : NULL, server->memory));
 }
 
@@ -54,6 +56,10 @@ static pid_t beanstalkd_launch(Server *server) {
     snprintf(address, sizeof address, "unix:%s", server->socket);
     return launch(server, ARGUMENTS("beanstalkd", "-l", address, server->durable ? "-b" : NULL,
                                     server->folder, "-f0"));
+}
+
+static pid_t bare_launch(Server *server) {
+    return floor_start(server->socket);
 }
 
 static size_t tqd_timers(Link *link) {
@@ -97,14 +103,16 @@ static const struct {
     const char *pong;
     const char *refusal;
 } products[] = {
-    [TQD] = {"tqd", tqd_launch, tqd_timers, TQD_PING, TQD_OK, "{\"ok\":false"},
+    [TQD] = {"tqd", tqd_launch, tqd_timers, TQD_PING, TQD_OK, TQD_REFUSAL},
     [REDIS] = {"Redis", redis_launch, redis_timers, "PING\r\n", "+PONG", "-"},
     [BEANSTALKD] = {"beanstalkd", beanstalkd_launch, beanstalkd_timers, "list-tube-used\r\n",
                     "USING", "NOT_FOUND"},
+    [EARLIER_TQD] = {"the earlier tqd", tqd_launch, tqd_timers, TQD_PING, TQD_OK, TQD_REFUSAL},
+    [BARE_SERVER] = {"the bare server", bare_launch, NULL, TQD_PING, TQD_OK, TQD_REFUSAL},
 };
 
 bool product_is_wanted(Product product) {
-    return product == TQD || !settings.only_tqd;
+    return product == TQD || product == EARLIER_TQD || !settings.only_tqd;
 }
 
 Span product_refusal(Product product) {

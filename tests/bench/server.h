@@ -5,6 +5,7 @@
 #include "process.h"
 
 #define TQD_OK "{\"ok\":true"
+#define TQD_REFUSAL "{\"ok\":false"
 #define TQD_EVENT "{\"event\":\"expired\""
 #define TQD_PING "{\"op\":\"ping\"}\n"
 
@@ -12,6 +13,8 @@ typedef enum Product {
     TQD,
     REDIS,
     BEANSTALKD,
+    EARLIER_TQD,
+    BARE_SERVER, /* see floor.h */
 } Product;
 
 typedef struct Server {
@@ -46,7 +49,7 @@ void server_kill(Server *server);
 /* Kills it and removes its folder. */
 void server_stop(Server *server);
 
-/* The timers that it says it holds, in any form. */
+/* The timers that it says it holds, in any form. Not for the bare server. */
 size_t server_timers(Server *server);
 
 /* One round trip that asks for nothing. False while Redis is still loading. */

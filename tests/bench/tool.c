@@ -104,7 +104,9 @@ static void time_bulk(void) {
     close(backup);
 }
 
-void measure_tqctl(void) {
+SECTION(tqctl, .place = 45, .flags = ONCE, .title = "tqctl",
+        .method = "The median of 100 calls from fork to exit, beside `redis-cli ZADD` waiting for "
+                  "the same sync; and `list`, `export` and `import`, to and from a file.") {
     time_calls();
     time_bulk();
 }

@@ -70,7 +70,7 @@ Pick *picks_draw(const Shape *shape, Operation operation, size_t population, siz
 void put_name(Buffer *out, const Shape *shape, uint32_t timer) {
     size_t length = shape->name_length ? shape->name_length : NAME_LENGTH;
     put(out, NAME_PREFIX);
-    put_number(out, timer, length - strlen(NAME_PREFIX));
+    put_number(out, shape->first_name + timer, length - strlen(NAME_PREFIX));
 }
 
 void put_payload(Buffer *out, size_t length, uint32_t timer) {

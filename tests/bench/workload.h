@@ -61,9 +61,11 @@ typedef struct Shape {
     bool in_order;      /* timers are taken by number, not at random */
     bool unnamed;       /* they are known by id */
     size_t name_length; /* if not NAME_LENGTH */
+    size_t first_name;  /* added to the number in each name */
     size_t payload;     /* bytes */
     size_t queues;      /* they are spread over so many queues */
     bool durable;
+    bool unique;
 } Shape;
 
 #define DURABLE ((Shape){.queues = 1, .durable = true})

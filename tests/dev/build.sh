@@ -3,11 +3,11 @@
 
 cores=$(nproc)
 
-# Runs a command, and shows its output only if it fails.
+# Runs a command, and shows its output, less make's progress, only if it fails.
 quietly() {
     local output
     output=$("$@" 2>&1) || {
-        echo "$output" >&2
+        grep -vE '^  [A-Z]+ +[^ ]+$' <<<"$output" >&2
         return 1
     }
 }
@@ -66,7 +66,7 @@ configure_flavour() {
 # "all" and "check" start a second make, which would race with any other goal: give them alone.
 build() {
     configure_flavour "$1"
-    quietly make -C "build-$1" -j"$cores" "${@:2}"
+    quietly make -C "build-$1" --keep-going -j"$cores" "${@:2}"
 }
 
 # Prints the value of a make expression, one shell word a line.

@@ -1,7 +1,8 @@
 #include "calendar/civil.h"
 
-#include <stdbool.h>
+#include "calendar/text.h"
 
+#define SHORTEST_NAME 3
 #define DAYS_IN_400_YEARS 146097
 #define DAYS_FROM_YEAR_1_TO_1970 719162
 
@@ -66,4 +67,19 @@ const char *civil_weekday_name(int weekday) {
     static const char *const NAMES[] = {"Sunday",   "Monday", "Tuesday", "Wednesday",
                                         "Thursday", "Friday", "Saturday"};
     return NAMES[weekday];
+}
+
+static int number_named(Span word, const char *(*name_of)(int), int first, int last) {
+    for (int number = first; number <= last && word.length >= SHORTEST_NAME; number++)
+        if (text_abbreviates(word, name_of(number)))
+            return number;
+    return -1;
+}
+
+int civil_month_named(Span word) {
+    return number_named(word, civil_month_name, 1, 12);
+}
+
+int civil_weekday_named(Span word) {
+    return number_named(word, civil_weekday_name, SUNDAY, SATURDAY);
 }

@@ -8,6 +8,13 @@
 #pragma once
 
 #include "base/micros.h"
+#include "base/span.h"
+
+#define SUNDAY 0
+#define SATURDAY 6
+
+/* A year in which every month has its greatest length. */
+#define LEAP_YEAR 2000
 
 typedef struct Civil {
     int year;
@@ -29,6 +36,10 @@ int civil_month_length(int year, int month);
 /* English names with a capital. Months count from 1, weekdays from 0 for Sunday. */
 const char *civil_month_name(int month);
 const char *civil_weekday_name(int weekday);
+
+/* The number of a name or of three or more of its first letters, in any case; or else -1. */
+int civil_month_named(Span word);
+int civil_weekday_named(Span word);
 
 /* Rounds down also before 1970. `unit` is positive. */
 static inline int64_t floor_divide(int64_t value, int64_t unit) {

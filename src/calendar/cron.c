@@ -37,8 +37,28 @@ static uint64_t days_of_week(const Cron *cron, int week, int first_day, int week
     return ((weekdays | weekdays << 7) >> weekday & 0x7f) << first_day;
 }
 
-uint32_t cron_days_of_month(const Cron *cron, int length, int first_weekday) {
-    uint64_t by_date = cron->days | (uint64_t)has_bit(cron->days, CRON_LAST_DAY) << length;
+static uint64_t dates_of(CronDays days, int length) {
+    uint64_t dates = days.by_date;
+    for (uint32_t left = days.before_last & ((1U << length) - 1); left; left &= left - 1)
+        dates |= UINT64_C(1) << (length - __builtin_ctz(left));
+    return dates & ((UINT64_C(2) << length) - 2);
+}
+
+/* A Saturday moves back and a Sunday on, unless that would leave the month. */
+static int nearest_workday(int date, int length, int first_weekday) {
+    int weekday = (first_weekday + date - 1) % 7;
+    if (weekday == SATURDAY)
+        return date > 1 ? date - 1 : date + 2;
+    if (weekday == SUNDAY)
+        return date < length ? date + 1 : date - 2;
+    return date;
+}
+
+/* The set of days that match in a month of `length` days whose 1st is on `first_weekday`. */
+static uint32_t days_of_month(const Cron *cron, int length, int first_weekday) {
+    uint64_t by_date = dates_of(cron->days, length);
+    for (uint64_t left = dates_of(cron->workdays, length); left; left &= left - 1)
+        by_date |= UINT64_C(1) << nearest_workday(__builtin_ctzll(left), length, first_weekday);
     uint64_t by_weekday =
         days_of_week(cron, CRON_LAST_WEEK, length - 6, (first_weekday + length) % 7);
     for (int week = 0; week < CRON_LAST_WEEK; week++)
@@ -47,22 +67,56 @@ uint32_t cron_days_of_month(const Cron *cron, int length, int first_weekday) {
     return (uint32_t)(existing & (cron->either_day ? by_date | by_weekday : by_date & by_weekday));
 }
 
+/* Every month starts on each weekday in some year, and February does so in both its lengths. */
+static bool matches_in_month(const Cron *cron, int month) {
+    for (int weekday = 0; weekday < 7; weekday++)
+        if (days_of_month(cron, civil_month_length(LEAP_YEAR, month), weekday) ||
+            days_of_month(cron, civil_month_length(LEAP_YEAR + 1, month), weekday))
+            return true;
+    return false;
+}
+
+static bool matches_year(const Cron *cron, int year) {
+    return cron->year_step == 0 || (year >= cron->first_year && year <= cron->last_year &&
+                                    (year - cron->first_year) % cron->year_step == 0);
+}
+
 /* The first matching day that is not before `midnight`, as its own midnight, or NEVER. */
 static Micros first_day_from(const Cron *cron, Micros midnight) {
     Civil date = civil_from_local(midnight);
     for (; date.year <= LAST_YEAR; date.year++, date.month = 1) {
         for (; date.month <= 12; date.month++, date.day = 1) {
-            if (!has_bit(cron->months, date.month))
+            if (!has_bit(cron->months, date.month) || !matches_year(cron, date.year))
                 continue;
             int64_t first = civil_day_number(date.year, date.month, 1);
             int length = civil_month_length(date.year, date.month);
-            int day =
-                first_bit_from(cron_days_of_month(cron, length, civil_weekday(first)), date.day);
+            int day = first_bit_from(days_of_month(cron, length, civil_weekday(first)), date.day);
             if (day != NO_BIT)
                 return (first + day - 1) * DAY;
         }
     }
     return NEVER;
+}
+
+bool cron_matches_a_date(const Cron *cron) {
+    if (cron->year_step)
+        return first_day_from(cron, civil_day_number(cron->first_year, 1, 1) * DAY) != NEVER;
+    for (int month = 1; month <= 12; month++)
+        if (has_bit(cron->months, month) && matches_in_month(cron, month))
+            return true;
+    return false;
+}
+
+static bool days_equal(CronDays a, CronDays b) {
+    return a.by_date == b.by_date && a.before_last == b.before_last;
+}
+
+bool cron_equal(const Cron *a, const Cron *b) {
+    return a->seconds == b->seconds && a->minutes == b->minutes && a->hours == b->hours &&
+           days_equal(a->days, b->days) && days_equal(a->workdays, b->workdays) &&
+           a->months == b->months && a->weekdays == b->weekdays && a->first_year == b->first_year &&
+           a->last_year == b->last_year && a->year_step == b->year_step &&
+           a->either_day == b->either_day && a->follows_real_time == b->follows_real_time;
 }
 
 static Civil clock_face(Micros time_of_day) {

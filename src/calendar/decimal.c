@@ -17,15 +17,21 @@ static int take_exponent(Span *rest) {
     return negative ? -exponent : exponent;
 }
 
-bool decimal_take(Span *rest, Decimal *number) {
+bool decimal_take_plain(Span *rest, Decimal *number) {
     Span ahead = *rest;
     *number = (Decimal){.whole = text_take_while(&ahead, is_digit)};
     if (text_take(&ahead, '.'))
         number->fraction = text_take_while(&ahead, is_digit);
     if (number->whole.length + number->fraction.length == 0)
         return false;
-    number->exponent = take_exponent(&ahead);
     *rest = ahead;
+    return true;
+}
+
+bool decimal_take(Span *rest, Decimal *number) {
+    if (!decimal_take_plain(rest, number))
+        return false;
+    number->exponent = take_exponent(rest);
     return true;
 }
 

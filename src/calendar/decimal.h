@@ -13,6 +13,9 @@ typedef struct Decimal {
 /* Takes an unsigned number such as "12", "1.5", ".5" or "2e-3", or else leaves `rest` alone. */
 bool decimal_take(Span *rest, Decimal *number);
 
+/* The same without an exponent. */
+bool decimal_take_plain(Span *rest, Decimal *number);
+
 /* The number times `unit`, or NEVER if that overflows. `unit` is at most a year. */
 Micros decimal_scale(const Decimal *number, Micros unit, bool round_up);
 

@@ -6,11 +6,11 @@
 #define WEEK (7 * DAY)
 #define EXAMPLES "\"90\", \"250ms\", \"1h30m\" or \"2 days\""
 
-/* Lengths that stand for units which are known, and refused. */
+/* Stand in for the length of a unit that has none in whole microseconds. */
 enum {
     UNKNOWN = 0,
     VARIABLE = -1,
-    TOO_FINE = -2
+    NANOSECOND = -2
 };
 
 typedef struct Unit {
@@ -30,9 +30,11 @@ static const Unit UNITS[] = {
     {1,
      {SPAN("us"), SPAN("usec"), SPAN("usecs"), SPAN("micros"), SPAN("microsecond"),
       SPAN("microseconds"), SPAN("\u00b5s"), SPAN("\u03bcs")}},
-    {VARIABLE, {SPAN("mo"), SPAN("mos"), SPAN("mon"), SPAN("month"), SPAN("months")}},
+    {VARIABLE, {SPAN("mo"), SPAN("mos"), SPAN("mon"), SPAN("mons"), SPAN("month"), SPAN("months")}},
     {VARIABLE, {SPAN("y"), SPAN("yr"), SPAN("yrs"), SPAN("year"), SPAN("years")}},
-    {TOO_FINE, {SPAN("ns"), SPAN("nsec"), SPAN("nanosecond"), SPAN("nanoseconds")}},
+    {NANOSECOND,
+     {SPAN("ns"), SPAN("nsec"), SPAN("nsecs"), SPAN("nanos"), SPAN("nanosecond"),
+      SPAN("nanoseconds")}},
 };
 
 /* The parts of a duration, added up without their common sign. */
@@ -41,8 +43,12 @@ typedef struct Sum {
     bool negative;
 } Sum;
 
-static void sum_add(Sum *sum, const Decimal *number, Micros unit) {
-    if (__builtin_add_overflow(sum->size, decimal_scale(number, unit, !sum->negative), &sum->size))
+static void sum_add(Sum *sum, Decimal number, Micros unit) {
+    if (unit == NANOSECOND) {
+        number.exponent -= 3;
+        unit = 1;
+    }
+    if (__builtin_add_overflow(sum->size, decimal_scale(&number, unit, !sum->negative), &sum->size))
         sum->size = NEVER;
 }
 
@@ -72,9 +78,6 @@ static bool refuse_missing_unit(Span rest, Problem *problem) {
     if (text_peek(rest) == ',')
         return problem_set(problem,
                            "a comma in a number is ambiguous; write \"1.5s\" or \"1500s\"");
-    if (text_peek(rest) == ':')
-        return problem_set(problem, "a duration with a colon is ambiguous; write units, as in "
-                                    "\"1h30m\" or \"1m30s\"");
     if (rest.length == 0)
         return problem_set(problem, "the last number needs a unit, as in \"1h30m\"");
     return problem_set(problem, "expected a unit at \"%s\"; write a duration like " EXAMPLES,
@@ -93,10 +96,9 @@ static bool take_unit(Span *rest, Micros *unit, Problem *problem) {
     *unit = unit_named(name);
     if (*unit == VARIABLE)
         return refuse_variable_unit(problem);
-    if (*unit == TOO_FINE)
-        return problem_set(problem, "nanoseconds are too fine; the smallest unit is \"us\"");
     if (*unit == UNKNOWN)
-        return problem_set(problem, "unknown unit \"%s\"; the units are us, ms, s, min, h, d and w",
+        return problem_set(problem,
+                           "unknown unit \"%s\"; the units are ns, us, ms, s, min, h, d and w",
                            text_excerpt(name).text);
     return true;
 }
@@ -111,8 +113,68 @@ static void skip_joint(Span *rest) {
     text_skip_spaces(rest);
 }
 
+static bool take_sixtieths(Span *rest, Decimal *number) {
+    if (!text_take(rest, ':'))
+        return false;
+    *number = (Decimal){.whole = text_take_while(rest, is_digit)};
+    return number->whole.length == 2 && number->whole.bytes[0] < '6';
+}
+
+/* Reads all of `rest` as hours, minutes and seconds, such as "1:30:00" or "26:00:00.5". */
+static bool read_clock_face(Span rest, Sum *sum) {
+    Decimal hours = {.whole = text_take_while(&rest, is_digit)}, minutes, seconds;
+    if (!hours.whole.length || !take_sixtieths(&rest, &minutes) || !take_sixtieths(&rest, &seconds))
+        return false;
+    if (text_take(&rest, '.'))
+        seconds.fraction = text_take_while(&rest, is_digit);
+    sum_add(sum, hours, HOUR);
+    sum_add(sum, minutes, MINUTE);
+    sum_add(sum, seconds, SECOND);
+    text_skip_spaces(&rest);
+    return rest.length == 0;
+}
+
+static bool refuse_colon(Problem *problem) {
+    return problem_set(problem, "a duration with a colon is ambiguous unless it has hours, minutes "
+                                "and seconds; write \"1:30:00\", \"1h30m\" or \"1m30s\"");
+}
+
+/* After days, Python and PostgreSQL give the rest its own sign: "-1 day, 23:59:59" is -1 s. */
+static bool read_clock_after_days(Span rest, Sum *sum, Problem *problem) {
+    Sum clock = {.negative = text_take_minus(&rest)};
+    if (!read_clock_face(rest, &clock))
+        return refuse_colon(problem);
+    if (sum->size > DURATION_LIMIT || clock.size > DURATION_LIMIT)
+        sum->size = NEVER;
+    else
+        sum->size += clock.negative == sum->negative ? clock.size : -clock.size;
+    return true;
+}
+
+/* .NET and ps(1) join days to the rest with a dot or a dash: "1.02:00:00", "1-02:00:00". */
+static bool read_clock(Span text, Sum *sum, Problem *problem) {
+    Span rest = text;
+    Decimal days = {.whole = text_take_while(&rest, is_digit)};
+    if (days.whole.length && (text_take(&rest, '.') || text_take(&rest, '-')) && rest.length > 2 &&
+        rest.bytes[2] == ':')
+        sum_add(sum, days, DAY);
+    else
+        rest = text;
+    return read_clock_face(rest, sum) || refuse_colon(problem);
+}
+
+static bool is_before_colon(char c) {
+    return is_digit(c) || c == '.' || c == '-' || c == '+';
+}
+
+static bool starts_with_clock(Span rest) {
+    return text_take_while(&rest, is_before_colon).length && text_peek(rest) == ':';
+}
+
 static bool read_parts(Span rest, Sum *sum, Problem *problem) {
     for (Micros unit = UNKNOWN;; skip_joint(&rest)) {
+        if ((unit == UNKNOWN || unit >= DAY) && starts_with_clock(rest))
+            return (unit == UNKNOWN ? read_clock : read_clock_after_days)(rest, sum, problem);
         Decimal number;
         if (!decimal_take(&rest, &number))
             return problem_set(problem, "expected a number%s%s%s; write a duration like " EXAMPLES,
@@ -123,17 +185,17 @@ static bool read_parts(Span rest, Sum *sum, Problem *problem) {
             unit = SECOND;
         else if (!take_unit(&rest, &unit, problem))
             return false;
-        sum_add(sum, &number, unit);
+        sum_add(sum, number, unit);
         text_skip_spaces(&rest);
         if (rest.length == 0)
             return true;
     }
 }
 
-/* Takes a number followed by `designator`, if that comes next. */
+/* Takes a number followed by `designator`, if that comes next. ISO 8601 has no exponents. */
 static bool take_designated(Span *rest, char designator, Decimal *number) {
     Span ahead = *rest;
-    if (!decimal_take(&ahead, number) || !text_take(&ahead, designator))
+    if (!decimal_take_plain(&ahead, number) || !text_take(&ahead, designator))
         return false;
     *rest = ahead;
     return true;
@@ -144,7 +206,7 @@ static bool take_iso_parts(Span *rest, const char *designators, Sum *sum) {
     size_t before = rest->length;
     for (Decimal number; *designators; designators++)
         if (take_designated(rest, *designators, &number))
-            sum_add(sum, &number, unit_named((Span){designators, 1}));
+            sum_add(sum, number, unit_named((Span){designators, 1}));
     return rest->length < before;
 }
 
@@ -185,6 +247,10 @@ bool duration_parse(Span text, Micros *out, Problem *problem) {
     bool read =
         text_take(&text, 'p') ? read_iso(text, &sum, problem) : read_parts(text, &sum, problem);
     return read && accept_duration(sum.negative ? -sum.size : sum.size, out, problem);
+}
+
+bool duration_is_unit(Span word) {
+    return unit_named(word) != UNKNOWN;
 }
 
 bool duration_parse_seconds(Span json_number, Micros *out, Problem *problem) {

@@ -13,8 +13,14 @@
 /* A thousand years. The sum of a few durations and an instant cannot overflow. */
 #define DURATION_LIMIT (365250 * DAY)
 
-/* Reads "90", "250ms", "1h 30min", "2 days", "PT15M" and the like. A sign applies to the whole. */
+/*
+ * Reads "90", "250ms", "1h 30min", "2 days", "1:30:00", "1 day, 2:00:00", "PT15M" and the like. A
+ * sign applies to all the parts that have units.
+ */
 bool duration_parse(Span text, Micros *out, Problem *problem);
 
 /* Reads the text of a JSON number of seconds. */
 bool duration_parse_seconds(Span json_number, Micros *out, Problem *problem);
+
+/* Whether a word names a unit, be it one that is refused, such as "months". */
+bool duration_is_unit(Span word);

@@ -4,21 +4,13 @@
 #include <stdlib.h>
 
 #include "calendar/decimal.h"
+#include "calendar/forms.h"
 #include "calendar/text.h"
 
 /* As milliseconds this is in 1973; as seconds, far beyond the limit. */
 #define FIRST_LIKELY_MILLISECOND INT64_C(100000000000)
 
-/* A time as it was written, before any check of its ranges. */
-typedef struct Written {
-    Civil civil;
-    bool has_offset;
-    bool west;
-    int offset_hours;
-    int offset_minutes;
-} Written;
-
-static bool accept_instant(Micros instant, Micros *out, Problem *problem) {
+bool instant_accept(Micros instant, Micros *out, Problem *problem) {
     if (instant >= INSTANT_LIMIT)
         return problem_set(problem, "the time must lie before the year 2200");
     if (instant < INSTANT_FIRST)
@@ -27,107 +19,22 @@ static bool accept_instant(Micros instant, Micros *out, Problem *problem) {
     return true;
 }
 
-static bool take_digits(Span *rest, size_t fewest, size_t most, int *value) {
-    size_t count = text_take_number(rest, value);
-    return count >= fewest && count <= most;
-}
-
-static bool take_date(Span *rest, Civil *civil) {
-    return take_digits(rest, 4, 4, &civil->year) && text_take(rest, '-') &&
-           take_digits(rest, 1, 2, &civil->month) && text_take(rest, '-') &&
-           take_digits(rest, 1, 2, &civil->day);
-}
-
-static bool take_time(Span *rest, Civil *civil) {
-    if (!take_digits(rest, 1, 2, &civil->hour) || !text_take(rest, ':') ||
-        !take_digits(rest, 2, 2, &civil->minute))
-        return false;
-    if (!text_take(rest, ':'))
-        return true;
-    if (!take_digits(rest, 2, 2, &civil->second))
-        return false;
-    if (!text_take(rest, '.') && !text_take(rest, ','))
-        return true;
-    Decimal fraction = {.fraction = text_take_while(rest, is_digit)};
-    civil->microsecond = (int)decimal_scale(&fraction, SECOND, true);
-    return fraction.fraction.length > 0;
-}
-
-/* Reads all of `rest` as "Z", "UTC", "+02:00", "+0200" or "+02". */
-static bool read_offset(Span rest, Written *written) {
-    written->has_offset = true;
-    if (text_equal(rest, SPAN("Z")) || text_equal(rest, SPAN("UTC")) ||
-        text_equal(rest, SPAN("GMT")))
-        return true;
-    written->west = text_take(&rest, '-');
-    if (!written->west && !text_take(&rest, '+'))
-        return false;
-    size_t digits = text_take_number(&rest, &written->offset_hours);
-    if (digits == 4) {
-        written->offset_minutes = written->offset_hours % 100;
-        written->offset_hours /= 100;
-    } else if (digits != 2 ||
-               (text_take(&rest, ':') && !take_digits(&rest, 2, 2, &written->offset_minutes))) {
-        return false;
-    }
-    return rest.length == 0;
-}
-
-static bool refuse_form(Span text, Problem *problem) {
-    return problem_set(problem,
-                       "\"%s\" is not a time; write one like \"2030-06-01T14:30:00+02:00\", "
-                       "\"2030-06-01 14:30\" or \"2030-06-01\", or Unix seconds",
-                       text_excerpt(text).text);
-}
-
-static bool read_written(Span text, Written *written, Problem *problem) {
-    Span rest = text;
-    if (!take_date(&rest, &written->civil))
-        return refuse_form(text, problem);
-    if (rest.length == 0)
-        return true;
-    if (!(text_take(&rest, 't') || text_skip_spaces(&rest)) || !take_time(&rest, &written->civil))
-        return refuse_form(text, problem);
-    text_skip_spaces(&rest);
-    if (rest.length && !read_offset(rest, written))
-        return problem_set(problem,
-                           "\"%s\" is not an offset; end a 24-hour time with \"Z\" or an offset "
-                           "like \"+02:00\", or give its zone separately",
-                           text_excerpt(rest).text);
-    return true;
-}
-
-static bool check_range(const char *part, int value, int low, int high, Problem *problem) {
-    return (value >= low && value <= high) ||
-           problem_set(problem, "the %s must be from %d to %d, not %d", part, low, high, value);
-}
-
-static bool check_written(const Written *written, Problem *problem) {
-    const Civil *civil = &written->civil;
-    if (!check_range("month", civil->month, 1, 12, problem))
-        return false;
-    if (civil->day < 1 || civil->day > civil_month_length(civil->year, civil->month))
-        return problem_set(problem, "%s %d has no day %d", civil_month_name(civil->month),
-                           civil->year, civil->day);
-    return check_range("hour", civil->hour, 0, 23, problem) &&
-           check_range("minute", civil->minute, 0, 59, problem) &&
-           (civil->second == 60 || check_range("second", civil->second, 0, 59, problem)) &&
-           check_range("offset's hour", written->offset_hours, 0, 23, problem) &&
-           check_range("offset's minute", written->offset_minutes, 0, 59, problem);
-}
-
 static bool parse_written(Span text, const Zone *zone, Micros *out, Problem *problem) {
-    Written written = {0};
-    if (!read_written(text, &written, problem) || !check_written(&written, problem))
+    Written written;
+    if (!forms_read(text, false, &written) || !written_has(&written, WRITTEN_YEAR))
+        return problem_set(problem,
+                           "\"%s\" is not a time; write one like \"2030-06-01T14:30:00+02:00\", "
+                           "\"2030-06-01 14:30\" or \"2030-06-01\", or Unix seconds",
+                           text_excerpt(text).text);
+    if (!written_check(&written, &zone, problem))
         return false;
-    Micros local = civil_to_local(written.civil);
-    Micros offset = written.offset_hours * HOUR + written.offset_minutes * MINUTE;
-    Micros instant =
-        written.has_offset ? local + (written.west ? offset : -offset) : zone_to_utc(zone, local);
-    /* A leap second ends a day of UTC. Unix time has none, so it is read as the second after. */
-    if (written.civil.second == 60 && (instant - written.civil.microsecond) % DAY != 0)
-        return check_range("second", 60, 0, 59, problem);
-    return accept_instant(instant, out, problem);
+    Civil civil = written.civil;
+    Micros instant = written_to_utc(&written, zone, civil_to_local(civil));
+    return (!written_has(&written, WRITTEN_WEEKDAY) ||
+            written_check_weekday(&written, civil_day_number(civil.year, civil.month, civil.day),
+                                  problem)) &&
+           written_check_result(&written, zone, instant, problem) &&
+           instant_accept(instant, out, problem);
 }
 
 /* Read as Unix seconds, "20300601" would lie in 1970 and fire at once. */
@@ -170,7 +77,19 @@ bool instant_parse_seconds(Span json_number, Micros *out, Problem *problem) {
         return problem_set(problem,
                            "%s looks like %s; give Unix seconds, for a time before the year 2200",
                            text_excerpt(json_number).text, unit);
-    return accept_instant(instant, out, problem);
+    return instant_accept(instant, out, problem);
+}
+
+bool instant_admit(Span text, Micros instant, Problem *problem) {
+    if (instant >= INSTANT_FIRST_NUMBER || instant == 0)
+        return true;
+    text = text_trim(text);
+    Excerpt shown = text_excerpt(text);
+    return !decimal_parse(text, 1, &(Micros){0}) ||
+           problem_set(problem,
+                       "%s as Unix seconds lies before 2001, and looks like a delay or a time of "
+                       "day; use \"after\" for a delay, or write \"@%s\" if that time is meant",
+                       shown.text, shown.text);
 }
 
 char *instant_format(Micros utc, Micros offset, char text[INSTANT_TEXT_SIZE]) {

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "calendar/text.h"
+
 static bool make_room(Offsets *offsets) {
     if (offsets->count < offsets->capacity)
         return true;
@@ -33,6 +35,7 @@ int offsets_append(Offsets *offsets, Micros time, Micros offset) {
 
 void offsets_clear(Offsets *offsets) {
     free(offsets->changes);
+    free(offsets->abbreviations);
     *offsets = (Offsets){0};
 }
 
@@ -48,4 +51,27 @@ ZonePeriod offsets_period_at(const Offsets *offsets, Micros utc) {
         .offset = change->offset,
         .previous_offset = change > offsets->changes ? change[-1].offset : change->offset,
     };
+}
+
+int offsets_abbreviate(Offsets *offsets, Micros offset, Span text) {
+    Abbreviation added = {.offset = offset};
+    if (text.length == 0 || text.length >= sizeof added.text ||
+        offsets_abbreviates(offsets, offset, text))
+        return 0;
+    Abbreviation *all =
+        reallocarray(offsets->abbreviations, offsets->abbreviation_count + 1, sizeof *all);
+    if (!all)
+        return ENOMEM;
+    memcpy(added.text, text.bytes, text.length);
+    all[offsets->abbreviation_count++] = added;
+    offsets->abbreviations = all;
+    return 0;
+}
+
+bool offsets_abbreviates(const Offsets *offsets, Micros offset, Span text) {
+    for (size_t i = 0; i < offsets->abbreviation_count; i++)
+        if (offsets->abbreviations[i].offset == offset &&
+            text_equal(text, span_of(offsets->abbreviations[i].text)))
+            return true;
+    return false;
 }

@@ -16,11 +16,19 @@ typedef struct OffsetChange {
     Micros offset;
 } OffsetChange;
 
+/* Such as "CEST" for +02:00. */
+typedef struct Abbreviation {
+    char text[8];
+    Micros offset;
+} Abbreviation;
+
 /* The first change is at INT64_MIN. Times rise, and neighbours differ in their offset. */
 typedef struct Offsets {
     OffsetChange *changes;
     size_t count;
     size_t capacity;
+    Abbreviation *abbreviations;
+    size_t abbreviation_count;
 } Offsets;
 
 /*
@@ -31,3 +39,7 @@ int offsets_append(Offsets *offsets, Micros time, Micros offset);
 void offsets_clear(Offsets *offsets);
 
 ZonePeriod offsets_period_at(const Offsets *offsets, Micros utc);
+
+/* Notes that `text` stands for `offset` at some time. Returns 0 or ENOMEM. */
+int offsets_abbreviate(Offsets *offsets, Micros offset, Span text);
+bool offsets_abbreviates(const Offsets *offsets, Micros offset, Span text);

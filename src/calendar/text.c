@@ -45,12 +45,27 @@ Span text_trim(Span text) {
     return trimmed;
 }
 
+bool text_take_until(Span *rest, char separator, Span *taken) {
+    size_t length = 0;
+    while (length < rest->length && rest->bytes[length] != separator)
+        length++;
+    *taken = text_take_bytes(rest, length);
+    return text_take(rest, separator);
+}
+
 bool text_equal(Span a, Span b) {
     if (a.length != b.length)
         return false;
     for (size_t i = 0; i < a.length; i++)
         if (to_lower(a.bytes[i]) != to_lower(b.bytes[i]))
             return false;
+    return true;
+}
+
+bool text_take_prefix(Span *rest, Span prefix) {
+    if (rest->length < prefix.length || !text_equal((Span){rest->bytes, prefix.length}, prefix))
+        return false;
+    text_take_bytes(rest, prefix.length);
     return true;
 }
 
@@ -62,7 +77,7 @@ Excerpt text_excerpt(Span text) {
     Excerpt excerpt = {0};
     size_t room = sizeof excerpt.text - sizeof "...";
     for (size_t i = 0; i < text.length && i < room; i++)
-        excerpt.text[i] = text.bytes[i] >= ' ' && text.bytes[i] <= '~' ? text.bytes[i] : '?';
+        excerpt.text[i] = to_printable(text.bytes[i]);
     if (text.length > room)
         memcpy(excerpt.text + room, "...", sizeof "...");
     return excerpt;

@@ -21,8 +21,16 @@ static inline char to_lower(char c) {
     return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c;
 }
 
+static inline char to_upper(char c) {
+    return c >= 'a' && c <= 'z' ? (char)(c - 'a' + 'A') : c;
+}
+
 static inline bool is_letter(char c) {
     return to_lower(c) >= 'a' && to_lower(c) <= 'z';
+}
+
+static inline char to_printable(char c) {
+    return c >= ' ' && c <= '~' ? c : '?';
 }
 
 /* NUL at the end. */
@@ -65,7 +73,11 @@ bool text_skip_spaces(Span *rest);
 Span text_take_until_space(Span *rest);
 Span text_trim(Span text);
 
-/* These two ignore letter case. */
+/* Takes what precedes `separator`, or all, and the separator too. Tells whether there was one. */
+bool text_take_until(Span *rest, char separator, Span *taken);
+
+/* These three ignore letter case. */
+bool text_take_prefix(Span *rest, Span prefix);
 bool text_equal(Span a, Span b);
 bool text_abbreviates(Span word, const char *name);
 

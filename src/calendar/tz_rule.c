@@ -23,6 +23,8 @@ typedef struct YearlyTime {
 typedef struct Rule {
     Micros standard;
     Micros summer;
+    Span standard_name;
+    Span summer_name;
     bool has_summer;
     YearlyTime start;
     YearlyTime end;
@@ -32,10 +34,10 @@ static bool is_in_brackets(char c) {
     return is_letter(c) || is_digit(c) || c == '+' || c == '-';
 }
 
-static bool take_abbreviation(Span *rest) {
-    if (text_take(rest, '<'))
-        return text_take_while(rest, is_in_brackets).length >= 3 && text_take(rest, '>');
-    return text_take_while(rest, is_letter).length >= 3;
+static bool take_abbreviation(Span *rest, Span *name) {
+    bool is_bracketed = text_take(rest, '<');
+    *name = text_take_while(rest, is_bracketed ? is_in_brackets : is_letter);
+    return name->length >= 3 && (!is_bracketed || text_take(rest, '>'));
 }
 
 static bool take_ranged(Span *rest, int low, int high, int *value) {
@@ -79,13 +81,13 @@ static bool take_yearly_time(Span *rest, YearlyTime *yearly) {
 }
 
 static bool rule_parse(Span rest, Rule *rule) {
-    if (!take_abbreviation(&rest) || !take_offset(&rest, &rule->standard))
+    if (!take_abbreviation(&rest, &rule->standard_name) || !take_offset(&rest, &rule->standard))
         return false;
     if (rest.length == 0)
         return true;
     rule->has_summer = true;
     rule->summer = rule->standard + HOUR;
-    if (!take_abbreviation(&rest) ||
+    if (!take_abbreviation(&rest, &rule->summer_name) ||
         (rest.length && text_peek(rest) != ',' && !take_offset(&rest, &rule->summer)))
         return false;
     if (rest.length == 0)
@@ -124,6 +126,9 @@ int tz_rule_append(Span text, Micros after, Offsets *offsets) {
     Rule rule = {0};
     if (!rule_parse(text, &rule))
         return EINVAL;
+    if (offsets_abbreviate(offsets, rule.standard, rule.standard_name) ||
+        offsets_abbreviate(offsets, rule.summer, rule.summer_name))
+        return ENOMEM;
     int error = offsets->count ? 0 : offsets_append(offsets, INT64_MIN, rule.standard);
     for (int year = FIRST_YEAR; rule.has_summer && !error && year <= OFFSETS_LAST_YEAR; year++)
         error = append_year(&rule, year, after, offsets);

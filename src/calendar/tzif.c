@@ -1,14 +1,10 @@
 #include "calendar/tzif.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include "calendar/text.h"
 #include "calendar/tz_rule.h"
 
-/* The largest real file has 4 KiB. */
-#define FILE_LIMIT 65536
 #define HEADER_SIZE 44
 #define TYPE_SIZE 6
 
@@ -22,6 +18,7 @@ typedef struct Block {
     Span times;
     Span type_indexes;
     Span types;
+    Span abbreviations; /* each ends in a NUL */
 } Block;
 
 static int64_t signed_at(const char *bytes, size_t size) {
@@ -47,15 +44,16 @@ static bool take_block(Span *rest, size_t time_size, Block *block) {
     uint64_t count[COUNTS];
     for (size_t i = 0; i < COUNTS; i++)
         count[i] = (uint32_t)signed_at(header + 20 + 4 * i, 4);
-    uint64_t unused = count[CHARACTERS] + count[LEAPS] * (time_size + 4) + count[STANDARD_FLAGS] +
-                      count[UT_FLAGS];
-    if (count[TIMES] * (time_size + 1) + count[TYPES] * TYPE_SIZE + unused > rest->length)
+    uint64_t unused = count[LEAPS] * (time_size + 4) + count[STANDARD_FLAGS] + count[UT_FLAGS];
+    if (count[TIMES] * (time_size + 1) + count[TYPES] * TYPE_SIZE + count[CHARACTERS] + unused >
+        rest->length)
         return false;
     block->is_version_1 = header[4] == '\0';
     block->time_size = time_size;
     block->times = text_take_bytes(rest, count[TIMES] * time_size);
     block->type_indexes = text_take_bytes(rest, count[TIMES]);
     block->types = text_take_bytes(rest, count[TYPES] * TYPE_SIZE);
+    block->abbreviations = text_take_bytes(rest, count[CHARACTERS]);
     text_take_bytes(rest, unused);
     return true;
 }
@@ -70,8 +68,16 @@ static Micros time_at(const Block *block, size_t index) {
 static int append_type(const Block *block, Micros time, size_t type, Offsets *offsets) {
     if (type >= block->types.length / TYPE_SIZE)
         return EINVAL;
-    Micros offset = signed_at(block->types.bytes + type * TYPE_SIZE, 4) * SECOND;
-    return offsets_append(offsets, time, offset);
+    const char *entry = block->types.bytes + type * TYPE_SIZE;
+    Micros offset = signed_at(entry, 4) * SECOND;
+    Span rest = block->abbreviations, abbreviation = {0};
+    size_t start = (uint8_t)entry[TYPE_SIZE - 1];
+    if (start < rest.length) {
+        text_take_bytes(&rest, start);
+        text_take_until(&rest, '\0', &abbreviation);
+    }
+    int error = offsets_abbreviate(offsets, offset, abbreviation);
+    return error ? error : offsets_append(offsets, time, offset);
 }
 
 /* The footer is a rule between two newlines, for the time after the last listed change. */
@@ -94,15 +100,4 @@ int tzif_parse(Span file, Offsets *offsets) {
         error = append_type(&block, time, (uint8_t)block.type_indexes.bytes[i], offsets);
     }
     return error || block.is_version_1 ? error : append_footer(file, time, offsets);
-}
-
-int tzif_read(const char *path, Offsets *offsets) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0)
-        return errno;
-    char file[FILE_LIMIT];
-    ssize_t length = read(fd, file, sizeof file);
-    int error = length < 0 ? errno : tzif_parse((Span){file, (size_t)length}, offsets);
-    close(fd);
-    return error;
 }

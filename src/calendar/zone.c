@@ -1,22 +1,19 @@
 /*
  * Zones are kept in a hash table that ignores letter case, and read on first use. Only names from
- * the database or from stored timers enter it, so clients can't make it grow. A name that is not
- * spelt as its file is found by listing the database into the table, once.
+ * the database or from stored timers enter it, so clients can't make it grow. A name that has no
+ * file of that spelling is found by listing the database into the table, once.
  */
 #include "calendar/zone.h"
 
 #include <errno.h>
-#include <fts.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "calendar/text.h"
 #include "calendar/tz_rule.h"
 #include "calendar/tzif.h"
+#include "calendar/zoneinfo.h"
 
 #define BUCKETS 1024
-#define NAME_LIMIT 255
 
 typedef enum ZoneState {
     ZONE_LISTED,
@@ -27,6 +24,9 @@ typedef enum ZoneState {
 struct Zone {
     Offsets offsets;
     ZoneState state;
+    Zones *database;
+    Zone *target; /* the zone that this name is a link to, if any */
+    Span file;    /* its file's content, if that was preloaded */
     Zone *next_in_bucket;
     Zone *next;
     Span name; /* ends in a NUL */
@@ -35,6 +35,7 @@ struct Zone {
 struct Zones {
     char *directory;
     bool is_listed;
+    bool is_preloaded;
     Zone host;
     Zone *first;
     Zone *buckets[BUCKETS];
@@ -60,33 +61,48 @@ static Zone *add(Zones *zones, Span name) {
         return NULL;
     Zone **bucket = bucket_of(zones, name);
     zone->name = (Span){memcpy(zone + 1, name.bytes, name.length), name.length};
+    zone->database = zones;
     zone->next_in_bucket = *bucket;
     zone->next = zones->first;
     return *bucket = zones->first = zone;
 }
 
-static bool is_name_character(char c) {
-    return is_letter(c) || is_digit(c) || c == '_' || c == '-' || c == '+';
+static int add_listed(void *context, Span name, Span target_name) {
+    Zones *zones = context;
+    Zone *target = target_name.length ? look_up(zones, target_name) : NULL;
+    if (target_name.length && !target)
+        return 0;
+    Zone *zone = look_up(zones, name);
+    if (!zone && !(zone = add(zones, name)))
+        return ENOMEM;
+    zone->target = target;
+    return 0;
 }
 
-/* Without dots or empty parts, a name has one spelling and can't lead out of the database. */
-static bool is_zone_name(Span name) {
-    static const char *const NOT_ZONES[] = {"localtime", "posix", "posixrules", "right"};
-    Span rest = name;
-    Span part = text_take_while(&rest, is_name_character);
-    for (size_t i = 0; i < sizeof NOT_ZONES / sizeof *NOT_ZONES; i++)
-        if (text_equal(part, span_of(NOT_ZONES[i])))
-            return false;
-    while (part.length && text_take(&rest, '/'))
-        part = text_take_while(&rest, is_name_character);
-    return part.length && rest.length == 0 && name.length <= NAME_LIMIT;
+static int list_database(Zones *zones) {
+    int error = zones->is_listed ? 0 : zoneinfo_list(zones->directory, add_listed, zones);
+    zones->is_listed = !error;
+    return error;
 }
 
-static int read_file(const Zones *zones, Span name, Offsets *offsets) {
-    char path[PATH_MAX];
-    int length =
-        snprintf(path, sizeof path, "%s/%.*s", zones->directory, (int)name.length, name.bytes);
-    return length < PATH_MAX ? tzif_read(path, offsets) : ENAMETOOLONG;
+static int read_file(const char *folder, Span name, Offsets *offsets) {
+    Span content = {0};
+    int error = zoneinfo_read(folder, name, &content);
+    error = error ? error : tzif_parse(content, offsets);
+    free((char *)content.bytes);
+    return error;
+}
+
+static int read_offsets(Zones *zones, const Zone *zone, Offsets *offsets) {
+    Span preloaded = (zone->target ? zone->target : zone)->file;
+    if (preloaded.bytes)
+        return tzif_parse(preloaded, offsets);
+    if (!zoneinfo_is_name(zone->name))
+        return ENOENT;
+    int error = read_file(zones->directory, zone->name, offsets);
+    if (error != ENOENT || (error = list_database(zones)))
+        return error;
+    return zone->target ? read_file(zones->directory, zone->target->name, offsets) : ENOENT;
 }
 
 /* Takes over the table just read, unless reading failed. Passes `error` on. */
@@ -98,28 +114,32 @@ static int adopt(Zone *zone, Offsets *fresh, int error) {
     return error;
 }
 
-static int read_zone(const Zones *zones, Zone *zone) {
+static int read_zone(Zones *zones, Zone *zone) {
     Offsets fresh = {0};
-    int error = is_zone_name(zone->name) ? read_file(zones, zone->name, &fresh) : ENOENT;
-    return adopt(zone, &fresh, error);
+    return adopt(zone, &fresh, read_offsets(zones, zone, &fresh));
 }
 
-/* TZ is empty for UTC, or names a file, or is a rule. A host without a zone is on UTC. */
-static int read_host_offsets(const Zones *zones, Offsets *offsets) {
+/* TZ is empty for UTC, or a file, a rule or a link. A host without a zone is on UTC. */
+static int read_host_offsets(Zones *zones, Offsets *offsets) {
     const char *tz = getenv("TZ");
     if (!tz) {
-        int error = tzif_read("/etc/localtime", offsets);
+        int error = read_file(NULL, SPAN("/etc/localtime"), offsets);
         return error == ENOENT ? 0 : error;
     }
-    tz += *tz == ':';
-    if (*tz == '\0')
+    Span name = span_of(tz + (*tz == ':'));
+    if (name.length == 0)
         return 0;
-    if (*tz == '/')
-        return tzif_read(tz, offsets);
-    if (read_file(zones, span_of(tz), offsets) == 0)
+    if (text_peek(name) == '/')
+        return read_file(NULL, name, offsets);
+    if (read_file(zones->directory, name, offsets) == 0)
         return 0;
     offsets_clear(offsets);
-    return tz_rule_append(span_of(tz), INT64_MIN, offsets);
+    int error = tz_rule_append(name, INT64_MIN, offsets);
+    if (error != EINVAL || (error = list_database(zones)))
+        return error;
+    offsets_clear(offsets);
+    const Zone *zone = look_up(zones, name);
+    return zone ? read_offsets(zones, zone, offsets) : ENOENT;
 }
 
 static int read_host(Zones *zones) {
@@ -127,49 +147,17 @@ static int read_host(Zones *zones) {
     return adopt(&zones->host, &fresh, read_host_offsets(zones, &fresh));
 }
 
-/* A failure of the moment, which says nothing about the database. */
-static bool is_shortage(int error) {
-    return error == ENOMEM || error == EMFILE || error == ENFILE;
-}
-
-static int list_entry(Zones *zones, FTS *walk, FTSENT *entry) {
-    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
-        return is_shortage(entry->fts_errno) ? entry->fts_errno : 0;
-    if (entry->fts_level == FTS_ROOTLEVEL || entry->fts_info == FTS_DP)
-        return 0;
-    const char *below = entry->fts_path + strlen(zones->directory);
-    Span name = span_of(below + (*below == '/'));
-    if (!is_zone_name(name))
-        fts_set(walk, entry, FTS_SKIP);
-    else if (entry->fts_info != FTS_D && !look_up(zones, name) && !add(zones, name))
-        return ENOMEM;
-    return 0;
-}
-
-static int list_database(Zones *zones) {
-    char *roots[] = {zones->directory, NULL};
-    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
-    if (!walk)
-        return errno;
-    int error = 0;
-    for (FTSENT *entry; !error && (entry = fts_read(walk));)
-        error = list_entry(zones, walk, entry);
-    fts_close(walk);
-    zones->is_listed = !error;
-    return error;
-}
-
 /* Enters a name that the table lacks, if the database has it in some letter case. */
 static int discover(Zones *zones, Span name) {
     Offsets fresh = {0};
-    int error = is_zone_name(name) ? read_file(zones, name, &fresh) : ENOENT;
+    int error = zoneinfo_is_name(name) ? read_file(zones->directory, name, &fresh) : ENOENT;
     Zone *zone = error ? NULL : add(zones, name);
     if (zone)
         return adopt(zone, &fresh, 0);
     offsets_clear(&fresh);
-    if (!error || is_shortage(error))
+    if (!error || zoneinfo_is_shortage(error))
         return error ? error : ENOMEM;
-    return zones->is_listed ? 0 : list_database(zones);
+    return list_database(zones);
 }
 
 /* Returns 0 if `*zone` is ready for use. After an error it is missing, or NULL. */
@@ -194,8 +182,8 @@ static Span city_of(Span name) {
 /* The zone meant by "Berlin", "Asia/Berlin" or "America/New York", or NULL. */
 static const Zone *zone_of_same_city(const Zones *zones, Span name) {
     Span city = city_of(name);
-    char spelling[NAME_LIMIT + 1] = "/";
-    if (city.length >= NAME_LIMIT)
+    char spelling[ZONEINFO_NAME_LIMIT + 1] = "/";
+    if (city.length >= ZONEINFO_NAME_LIMIT)
         return NULL;
     for (size_t i = 0; i < city.length; i++)
         spelling[i + 1] = city.bytes[i] == ' ' ? '_' : city.bytes[i];
@@ -215,7 +203,7 @@ static const Zone *zone_of_same_city(const Zones *zones, Span name) {
 static void explain(const Zones *zones, Span name, int error, Problem *problem) {
     Excerpt shown = text_excerpt(name);
     const Zone *meant = zone_of_same_city(zones, name);
-    if (is_shortage(error) || error == EACCES || error == EIO)
+    if (zoneinfo_is_shortage(error) || error == EACCES || error == EIO)
         problem_set(problem, "cannot read the time zone \"%s\": %s", shown.text, strerror(error));
     else if (meant)
         problem_set(problem, "unknown time zone \"%s\"; did you mean \"%s\"?", shown.text,
@@ -262,6 +250,7 @@ Zones *zones_new(void) {
         return NULL;
     zones->directory = strdup(directory && *directory ? directory : "/usr/share/zoneinfo");
     zones->host.name = SPAN("");
+    zones->host.database = zones;
     if (!zones->directory || read_host(zones) == ENOMEM) {
         zones_free(zones);
         return NULL;
@@ -269,9 +258,28 @@ Zones *zones_new(void) {
     return zones;
 }
 
+/* A file that can't be read now is tried again at its first use. */
+void zones_preload(Zones *zones) {
+    zones->is_preloaded = true;
+    list_database(zones);
+    for (Zone *zone = zones->first; zone; zone = zone->next)
+        if (!zone->target && !zone->file.bytes && zoneinfo_is_name(zone->name))
+            zoneinfo_read(zones->directory, zone->name, &zone->file);
+}
+
+static void forget_files(Zones *zones) {
+    zones->is_listed = false;
+    for (Zone *zone = zones->first; zone; zone = zone->next) {
+        free((char *)zone->file.bytes);
+        zone->file = (Span){0};
+        zone->target = NULL;
+    }
+}
+
 void zones_free(Zones *zones) {
     if (!zones)
         return;
+    forget_files(zones);
     for (Zone *zone = zones->first, *next; zone; zone = next) {
         next = zone->next;
         offsets_clear(&zone->offsets);
@@ -283,7 +291,9 @@ void zones_free(Zones *zones) {
 }
 
 void zones_reload(Zones *zones) {
-    zones->is_listed = false;
+    forget_files(zones);
+    if (zones->is_preloaded)
+        zones_preload(zones);
     read_host(zones);
     for (Zone *zone = zones->first; zone; zone = zone->next)
         if (zone->state != ZONE_LISTED)
@@ -296,6 +306,18 @@ const char *zone_name(const Zone *zone) {
 
 bool zone_is_missing(const Zone *zone) {
     return zone->state == ZONE_MISSING;
+}
+
+bool zone_has_rules(const Zone *zone) {
+    return zone->state == ZONE_READ || zone->offsets.count > 0;
+}
+
+Zones *zone_database(const Zone *zone) {
+    return zone->database;
+}
+
+bool zone_abbreviates(const Zone *zone, Micros offset, Span abbreviation) {
+    return offsets_abbreviates(&zone->offsets, offset, abbreviation);
 }
 
 ZonePeriod zone_period_at(const Zone *zone, Micros utc) {

@@ -29,7 +29,13 @@ typedef struct ZonePeriod {
 Zones *zones_new(void);
 void zones_free(Zones *zones);
 
-/* Finds a zone of the database by its name, in any letter case. NULL comes with a problem. */
+/*
+ * Reads all the database's files into memory, some 600 KiB, so that the first use of a zone never
+ * waits for the disk. zones_reload() then does so again.
+ */
+void zones_preload(Zones *zones);
+
+/* Finds a zone by its name or an old one, in any letter case. NULL comes with a problem. */
 const Zone *zones_find(Zones *zones, Span name, Problem *problem);
 
 /*
@@ -47,8 +53,17 @@ void zones_reload(Zones *zones);
 /* The name as the database spells it. The host's zone has the empty name, as it may change. */
 const char *zone_name(const Zone *zone);
 
-/* The zone could not be read at the last try. If it never could, it acts as UTC. */
+/* The zone could not be read at the last try. */
 bool zone_is_missing(const Zone *zone);
+
+/* False if it never could be read. It then acts as UTC, which is likely wrong. */
+bool zone_has_rules(const Zone *zone);
+
+/* The `Zones` that owns it. */
+Zones *zone_database(const Zone *zone);
+
+/* Whether the zone has ever called that offset so, in any letter case. */
+bool zone_abbreviates(const Zone *zone, Micros offset, Span abbreviation);
 
 ZonePeriod zone_period_at(const Zone *zone, Micros utc);
 Micros zone_offset_at(const Zone *zone, Micros utc);

@@ -5,7 +5,6 @@ dist_recipes_DATA = docs/recipes.md
 
 tqctl_SOURCES = \
 	src/tqctl/main.c \
-	src/tqctl/when.c src/tqctl/when.h \
 	src/tqctl/commands/change.c \
 	src/tqctl/commands/completion.c \
 	src/tqctl/commands/help.c src/tqctl/commands/help.h \

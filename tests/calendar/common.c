@@ -27,6 +27,13 @@ Micros time_of(const char *text) {
     return time;
 }
 
+Cron cron_of(const char *text) {
+    Cron cron;
+    Problem problem;
+    REQUIRE(cron_parse(span_of(text), &cron, &problem), "%s: %s", text, problem.text);
+    return cron;
+}
+
 const char *text_of(Micros time, const Zone *zone) {
     if (time == NEVER)
         return "never";

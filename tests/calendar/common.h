@@ -1,6 +1,7 @@
 /* What the calendar's tests share. All of it lasts until the test ends. */
 #pragma once
 
+#include "calendar/cron.h"
 #include "calendar/instant.h"
 #include "support/files.h"
 #include "support/suite.h"
@@ -13,6 +14,8 @@ const Zone *zone_named(const char *name);
 
 /* Reads RFC 3339, in UTC if it has no offset. */
 Micros time_of(const char *text);
+
+Cron cron_of(const char *text);
 
 /* Writes RFC 3339 with the zone's offset, or "never". */
 const char *text_of(Micros time, const Zone *zone);

@@ -27,6 +27,8 @@ static const struct {
     {"2027-10-31 03:00", 1824948000 * SECOND},
     {"2016-12-31T15:59:60-08:00", 1483228800 * SECOND},
     {"2028-02-29T00:00Z", 1835395200 * SECOND},
+    {"2027-10-31 02:30 CEST", 1824942600 * SECOND},
+    {"2027-10-31 02:30 CET", 1824946200 * SECOND},
     {"0000-01-01T00:00Z", INSTANT_FIRST},
     {"2200-01-01T00:59:59.999999", INSTANT_LIMIT - 1},
 };
@@ -39,16 +41,84 @@ TEST_EACH(a_time_is_read, FORMS) {
     ck_assert_int_eq(instant, FORMS[_i].instant);
 }
 
+static const char *const PRINTED_BY_TOOLS[] = {
+    "Mon 2030-07-01 14:30:15 +00:00",              /* tqctl */
+    "Mon 2030-07-01 16:30:15 CEST",                /* systemd */
+    "Mon Jul  1 14:30:15 UTC 2030",                /* date */
+    "Mon Jul  1 04:30:15 PM CEST 2030",            /* in the US */
+    "Mon  1 Jul 16:30:15 CEST 2030",               /* in Britain */
+    "Mon Jul  1 17:30:15 +03 2030",                /* in Istanbul */
+    "Mon, 01 Jul 2030 16:30:15 +0200",             /* date -R */
+    "Mon, 1 Jul 2030 07:30:15 -0700 (PDT)",        /* mail */
+    "Mon, 01 Jul 2030 14:30:15 GMT",               /* HTTP */
+    "Mon, 01-Jul-2030 14:30:15 GMT",               /* cookies */
+    "01/Jul/2030:16:30:15 +0200",                  /* access logs */
+    "Mon Jul  1 16:30:15 2030",                    /* ctime(3) */
+    "Mon Jul 1 10:30:15 2030 -0400",               /* Git */
+    "2030-07-01 23:30:15.000000 +0900 JST",        /* Go */
+    "2030-07-01 14:30:15 +0000 UTC m=+0.000012",   /* its time.Now() */
+    "2030-07-01 20:15:15 +0545 +0545",             /* in Kathmandu */
+    "2030/07/01 16:30:15",                         /* its log */
+    "2030-07-01T10:30:15-04:00[America/New_York]", /* Java */
+    "2030-07-01T14:30:15Z[UTC]",
+    "2030-07-01T14:30:15Z[!Asia/Tokyo][u-ca=japanese]",          /* RFC 9557 */
+    "Mon Jul 01 2030 09:30:15 GMT-0500 (Central Daylight Time)", /* JavaScript */
+    "20300701T143015Z",                                          /* ISO 8601 */
+    "20300701T163015+0200",
+    "July 1st, 2030 at 4:30:15\u202fpm",
+    "01.07.2030, 16:30:15",
+    "2030-07-01 23:30:15 asia/tokyo",
+    "2030-07-01 23:30:15 JST (Asia/Tokyo)",
+    "2030-07-01 17:30:15 UTC+3",
+};
+
+TEST_EACH(what_a_tool_prints_is_read, PRINTED_BY_TOOLS) {
+    Micros instant;
+    Problem problem;
+    REQUIRE(instant_parse(span_of(PRINTED_BY_TOOLS[_i]), zone_named("Europe/Berlin"), &instant,
+                          &problem),
+            "%s", problem.text);
+    ck_assert_int_eq(instant, 1909146615 * SECOND);
+}
+
+static const struct {
+    const char *text;
+    bool is_admitted;
+} DEADLINES[] = {
+    {"30", false},  {" 1430 ", false},    {"-1", false},
+    {"0.5", false}, {"978307199", false}, {"978307200", true},
+    {"0", true},    {"@30", true},        {"1999-12-31", true},
+};
+
+TEST_EACH(a_small_number_is_no_deadline, DEADLINES) {
+    Span text = span_of(DEADLINES[_i].text);
+    Problem problem;
+    bool is_admitted = instant_admit(text, time_of(text.bytes), &problem);
+    if (DEADLINES[_i].is_admitted)
+        ck_assert(is_admitted);
+    else
+        assert_refused(is_admitted, &problem, text.bytes, "a delay or a time of day");
+}
+
 static const char *const REFUSALS[][2] = {
     {"", "not a time"},
     {"tomorrow", "\"tomorrow\" is not a time"},
-    {"01/02/2027", "not a time"},
+    {"01/02/2027", "ambiguous"},
+    {"Jul 1 14:30", "not a time"},
+    {"2030-07-01 14:30 +10 min", "not a time"},
+    {"2030-07-01 14:30 +03 +04", "not a time"},
     {"2027-01-02T", "not a time"},
     {"2027-01-02-14:30", "not a time"},
     {"2027-01-02T10:00:00.Z", "not a time"},
     {"\033]0;\xc3", "not a time"},
     {"20270102", "write it as \"2027-01-02\""},
-    {"2027-01-02 10:00 PM", "24-hour"},
+    {"2027-01-02 14:00 PM", "from 1 to 12"},
+    {"Wed 2030-01-08 05:00", "8 January 2030 is a Tuesday, not a Wednesday"},
+    {"Mon Jul  1 14:30:15 EDT 2030", "\"EDT\" is not an offset"},
+    {"2030-07-01 14:30 CET Europe/Berlin", "nor the abbreviation that Europe/Berlin has"},
+    {"2030-07-01T16:30+01:00[Europe/Berlin]", "another offset"},
+    {"2030-07-01 16:30 +0200 UTC", "both UTC and another offset"},
+    {"2030-07-01 16:30 Mars/Olympus", "unknown time zone"},
     {"2027-01-02 10:00 CET", "\"CET\" is not an offset"},
     {"2027-02-29", "February 2027 has no day 29"},
     {"2100-02-29", "February 2100 has no day 29"},

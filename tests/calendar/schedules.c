@@ -3,13 +3,6 @@
 #include "calendar/common.h"
 #include "calendar/cron.h"
 
-static Cron cron_of(const char *text) {
-    Cron cron;
-    Problem problem;
-    REQUIRE(cron_parse(span_of(text), &cron, &problem), "%s: %s", text, problem.text);
-    return cron;
-}
-
 /* The occurrences that follow `from`. A star marks one that was moved. */
 static const struct {
     const char *schedule, *zone, *from, *times[3];
@@ -81,6 +74,10 @@ static const char *const SYNONYMS[][2] = {
     {"0 0 l * FRIL,sun#1", "0 0 L * 5L,7#1"},
     {"0 0 1 * ?", "0 0 1 * *"},
     {"*/90 0 * * *", "*/60 0 * * *"},
+    {"5 22-5 * * *", "5 0-5,22,23 * * *"},
+    {"50-10/10 0 30-2 nov-feb fri-mon", "0,10,50 0 1,2,30,31 1,2,11,12 0,1,5,6"},
+    {"0 0 9 * * ? *", "0 9 * * *"},
+    {"CRON_TZ=America/New_York 0 9 * * *", "0 9 * * *"},
     {"@hourly", "0 * * * *"},
     {" @DAILY\n", "0 0 * * *"},
     {"@midnight", "0 0 * * *"},
@@ -91,15 +88,26 @@ static const char *const SYNONYMS[][2] = {
 
 TEST_EACH(two_spellings_mean_the_same, SYNONYMS) {
     Cron a = cron_of(SYNONYMS[_i][0]), b = cron_of(SYNONYMS[_i][1]);
-    ck_assert(a.seconds == b.seconds && a.minutes == b.minutes && a.hours == b.hours);
-    ck_assert(a.days == b.days && a.months == b.months && a.weekdays == b.weekdays);
-    ck_assert(a.either_day == b.either_day && a.follows_real_time == b.follows_real_time);
+    ck_assert(cron_equal(&a, &b));
+}
+
+static const char *const NEAR_MISSES[] = {
+    "1 0 0 L 1 ?",      "0 1 0 L 1 ?",    "0 0 1 L 1 ?",   "0 0 0 L-1 1 ?",
+    "0 0 0 L,1 1 ?",    "0 0 0 L 2 ?",    "0 0 0 L 1 */2", "0 0 0 L,LW 1 ?",
+    "0 0 0 L 1 ? 2030", "0 */60 0 L 1 ?", "0 0 0 L 1 0-6",
+};
+
+TEST_EACH(any_difference_makes_another_schedule, NEAR_MISSES) {
+    Cron a = cron_of("0 0 0 L 1 ?"), b = cron_of(NEAR_MISSES[_i]);
+    ck_assert(!cron_equal(&a, &b));
 }
 
 static const char *const REFUSALS[][2] = {
     {"", "has 0"},
     {"* * * *", "has 4"},
-    {"0 0 0 * * ? 2030", "has 7"},
+    {"0 0 0 * * ? 2030 1", "has 8"},
+    {"0 0 0 * * ? 2200", "year field is out of range"},
+    {"0 0 0 * * ? 2030,2032", "no list"},
     {"60 * * * * *", "second field is out of range; the field takes 0-59"},
     {"60 * * * *", "minute field is out of range; the field takes 0-59"},
     {"* 1,24 * * *", "\"24\" in the hour field is out of range; the field takes 0-23"},
@@ -107,18 +115,20 @@ static const char *const REFUSALS[][2] = {
     {"* * * 13 *", "month field is out of range; the field takes 1-12"},
     {"* * * * 8", "day of week field is out of range; the field takes 0-7"},
     {"4294967297 * * * *", "out of range"},
-    {"* 22-2 * * *", "backwards"},
+    {"0 0 0 * * ? 2032-2030", "backwards"},
     {"*/0 * * * *", "step of 1 or more"},
     {"1, 2 * * * *", "comma"},
     {"* * * * 5#6", "from 1 to 5"},
     {"* * * * L", "day of week field"},
-    {"* * 15W * *", "day of month field"},
+    {"* * 1-5W * *", "day of month field"},
+    {"* * L-31 * *", "from 0 to 30"},
     {"* * * MON *", "JAN-DEC"},
     {"* * * JU *", "JAN-DEC"},
     {"1-2-3 * * * *", "minute field"},
     {"\033\xff * * * *", "minute field"},
     {"@reboot", "unknown macro"},
-    {"CRON_TZ=UTC * * * * *", "\"tz\""},
+    {"0 0 0 29 2 ? 2030", "never fire"},
+    {"0 0 L-29 2 *", "never fire"},
     {"0 0 31 4 *", "never fire: April has no day 31"},
     {"0 0 30,31 2 *", "never fire: February has no day 30"},
     {"0 0 */31 * 1#2", "never fire"},

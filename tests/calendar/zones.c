@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "calendar/common.h"
@@ -119,7 +120,7 @@ TEST(a_reload_changes_zones_in_place) {
 
     unlink(path);
     zones_reload(zones);
-    ck_assert(zone_is_missing(town));
+    ck_assert(zone_is_missing(town) && zone_has_rules(town));
     ck_assert_int_eq(zone_offset_at(town, SUMMER), 9 * HOUR);
     ck_assert_ptr_null(zones_find(zones, SPAN("Town"), &problem));
 }
@@ -128,7 +129,7 @@ TEST(a_vanished_zone_is_kept_until_it_returns) {
     const char *path = use_private_database();
     Zones *zones = test_zones();
     const Zone *town = zones_find_or_keep(zones, SPAN("Town"));
-    ck_assert(zone_is_missing(town));
+    ck_assert(zone_is_missing(town) && !zone_has_rules(town));
     ck_assert_str_eq(zone_name(town), "Town");
     Problem problem;
     ck_assert_ptr_null(zones_find(zones, SPAN("Town"), &problem));
@@ -137,6 +138,49 @@ TEST(a_vanished_zone_is_kept_until_it_returns) {
     zones_reload(zones);
     ck_assert(!zone_is_missing(town));
     ck_assert_int_eq(zone_offset_at(town, SUMMER), 9 * HOUR);
+}
+
+/* As on Debian 13, where only tzdata.zi still has the old names. */
+static void use_database_with_a_link(void) {
+    const char *path = use_private_database();
+    install_zone(path, "America/New_York");
+    const char *index = "# version 2030a\nZ Town -5 u E%sT\nL Town US/Eastern\nL Lost US/Nowhere\n";
+    file_write(text_format("%s/tzdata.zi", getenv("TZDIR")), index, strlen(index));
+}
+
+TEST(an_old_name_is_found_through_its_link) {
+    use_database_with_a_link();
+    const Zone *stored = zones_find_or_keep(test_zones(), SPAN("US/Eastern"));
+    ck_assert(!zone_is_missing(stored));
+    ck_assert_int_eq(zone_offset_at(stored, SUMMER), -4 * HOUR);
+    ck_assert_str_eq(zone_name(zone_named("us/eastern")), "US/Eastern");
+    ck_assert_ptr_null(zones_find(test_zones(), SPAN("US/Nowhere"), &(Problem){0}));
+    setenv("TZ", "US/Eastern", 1);
+    ck_assert_int_eq(zone_offset_at(zones_host(test_zones()), SUMMER), -4 * HOUR);
+}
+
+TEST(a_zone_in_use_outlives_its_file_through_its_link) {
+    use_database_with_a_link();
+    ck_assert_int_eq(mkdir(text_format("%s/US", getenv("TZDIR")), 0700), 0);
+    const char *path = text_format("%s/US/Eastern", getenv("TZDIR"));
+    install_zone(path, "America/New_York");
+    const Zone *zone = zone_named("US/Eastern");
+    unlink(path);
+    zones_reload(zone_database(zone));
+    ck_assert(!zone_is_missing(zone));
+}
+
+TEST(the_first_use_of_a_preloaded_zone_needs_no_file) {
+    use_database_with_a_link();
+    const char *path = text_format("%s/Town", getenv("TZDIR"));
+    Zones *zones = test_zones();
+    zones_preload(zones);
+    install_zone(path, "Asia/Tokyo");
+    zones_reload(zones);
+    unlink(path);
+    const Zone *zone = zones_find(zones, SPAN("us/eastern"), &(Problem){0});
+    ck_assert_ptr_nonnull(zone);
+    ck_assert_int_eq(zone_offset_at(zone, SUMMER), 9 * HOUR);
 }
 
 TEST(a_lack_of_descriptors_is_not_remembered) {

@@ -10,7 +10,6 @@ test_tqctl_SOURCES = \
 	tests/tqctl/times.c \
 	tests/tqctl/usage.c \
 	tests/tqctl/waiting.c \
-	tests/tqctl/workers.c \
-	src/tqctl/when.c
+	tests/tqctl/workers.c
 test_tqctl_LDADD = libsupport.la libcalendar.la libbase.la
 endif

@@ -5,9 +5,9 @@
 
 #include "base/buffer.h"
 #include "calendar/duration.h"
+#include "calendar/when.h"
 #include "tqctl/common/arguments.h"
 #include "tqctl/output/times.h"
-#include "tqctl/when.h"
 
 #define NUMBER_LIMIT (INT64_C(1) << 53)
 

@@ -60,7 +60,8 @@ TEST(every_global_name_has_the_prefix) {
     char *names = text_format("%s", shell_output(SYMBOLS("--extern-only --defined-only")));
     assert_contains(names, "tq_buffer_grow\n");
     for (char *name = strtok(names, "\n"); name; name = strtok(NULL, "\n"))
-        ck_assert_msg(strncmp(name, "tq_", 3) == 0, "%s needs a line in prefix.h", name);
+        if (!strchr(name, '.')) /* the compiler's own, such as __x86.get_pc_thunk.ax */
+            ck_assert_msg(strncmp(name, "tq_", 3) == 0, "%s needs a line in prefix.h", name);
 }
 
 TEST(nothing_is_linked_that_exits_or_prints) {

@@ -13,6 +13,7 @@ libcalendar_la_SOURCES = \
 	src/calendar/instant.c src/calendar/instant.h \
 	src/calendar/offsets.c src/calendar/offsets.h \
 	src/calendar/pattern.c src/calendar/pattern.h \
+	src/calendar/period.h \
 	src/calendar/text.c src/calendar/text.h \
 	src/calendar/tz_rule.c src/calendar/tz_rule.h \
 	src/calendar/tzif.c src/calendar/tzif.h \

@@ -6,7 +6,8 @@
  */
 #pragma once
 
-#include "calendar/zone.h"
+#include "base/span.h"
+#include "calendar/period.h"
 
 /* The last year that rules are written out for: past every accepted instant, in any zone. */
 #define OFFSETS_LAST_YEAR 2200

@@ -9,6 +9,8 @@
 /* The digits of at(1)'s "1430". Shorter numbers might be an hour, a day or a delay. */
 #define TIME_DIGITS 4
 
+#define EXAMPLES "write it like 14:30, \"tomorrow 9:00\", \"2027-03-28 14:30\" or +15min"
+
 typedef struct Search {
     Written written;
     const Zone *zone;
@@ -95,8 +97,9 @@ static int64_t day_of(const Search *search) {
 
 static bool find_instant(Search *search, Micros *out, Problem *problem) {
     Written *written = &search->written;
-    if (!written_check(written, &search->zone, problem))
-        return false;
+    Problem cause;
+    if (!written_check(written, &search->zone, &cause))
+        return problem_set(problem, "%.400s; " EXAMPLES, cause.text);
     search->local_now = written_to_local(written, search->zone, search->now);
     Micros instant = shifted_now(search);
     if (written_has(written, WRITTEN_ANY_DAY) ||
@@ -147,10 +150,7 @@ static bool refuse_form(Span text, Problem *problem) {
     if (duration_parse(text, &length, problem) && length > 0)
         return problem_set(problem, "\"%s\" is a duration, not a time; write \"+%s\" for a delay",
                            text_excerpt(text).text, text_excerpt(text).text);
-    return problem_set(problem,
-                       "cannot read \"%s\" as a time; write it like 14:30, \"tomorrow 9:00\", "
-                       "\"2027-03-28 14:30\" or +15min",
-                       text_excerpt(text).text);
+    return problem_set(problem, "cannot read \"%s\" as a time; " EXAMPLES, text_excerpt(text).text);
 }
 
 bool when_parse(const char *typed, const Zone *zone, Micros now, Micros *out, Problem *problem) {

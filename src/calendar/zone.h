@@ -7,23 +7,12 @@
  */
 #pragma once
 
-#include "base/micros.h"
 #include "base/problem.h"
 #include "base/span.h"
-
-/* No offset is this large, in either direction. */
-#define ZONE_OFFSET_LIMIT (26 * HOUR)
+#include "calendar/period.h"
 
 typedef struct Zone Zone;
 typedef struct Zones Zones;
-
-/* The instants in [start, end). The first period starts at INT64_MIN, the last ends at NEVER. */
-typedef struct ZonePeriod {
-    Micros start;
-    Micros end;
-    Micros offset;          /* local time minus UTC; whole seconds */
-    Micros previous_offset; /* the first period's is its own */
-} ZonePeriod;
 
 /* Honours TZDIR, and TZ or else /etc/localtime for the host's zone. NULL when out of memory. */
 Zones *zones_new(void);

@@ -180,7 +180,7 @@ static void check_schedule(const Window *window, const Schedule *schedule, const
         if (!(in_real_time ? is_shown : is_reached))
             continue;
         Micros now = real_time(window, minute);
-        Micros between = now - 1 - random() * 1000 % (now - previous);
+        Micros between = now - 1 - random() * MILLISECOND % (now - previous);
         REQUIRE_AT(cron_next(cron, zone, previous) == now, previous);
         REQUIRE_AT(cron_next(cron, zone, between) == now, between);
         REQUIRE_AT(cron_was_moved(cron, zone, now) == !is_shown, now);

@@ -129,7 +129,8 @@ bool cron_check_weekday_numbers(const CronLine *line, const Cron *cron, Problem 
     bool may_be_quartz = line->count == 7 || is_question_mark(line->fields[CRON_DAYS]);
     uint64_t quartz = may_be_quartz ? weekdays_in(field, as_quartz) : 0;
     quartz = quartz ? quartz : cron->weekdays;
-    uint64_t spring = weekdays_in(field, as_spring);
+    bool has_step = memchr(field.bytes, '/', field.length);
+    uint64_t spring = has_step ? weekdays_in(field, as_spring) : cron->weekdays;
     if (quartz == spring)
         return true;
     FieldText names;

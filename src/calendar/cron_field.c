@@ -144,6 +144,8 @@ uint64_t cron_weekday_bits(int week, int weekday) {
 static uint64_t bits_of(const CronItem *item) {
     int size = CRON_FIELD_RULES[item->field].size, high = CRON_FIELD_RULES[item->field].high;
     int end = item->last < item->first ? item->last + size : item->last;
+    if (item->step == 1 && end == item->last && item->field != CRON_WEEKDAYS)
+        return (UINT64_C(2) << end) - (UINT64_C(1) << item->first);
     uint64_t bits = 0;
     for (int value = item->first; value <= end; value += item->step)
         bits |= item->field == CRON_WEEKDAYS ? cron_weekday_bits(item->week, value)

@@ -74,7 +74,14 @@ static bool refuse_variable_unit(Problem *problem) {
                                 "or weeks, or a cron schedule");
 }
 
+static bool refuse_colon(Problem *problem) {
+    return problem_set(problem, "a duration with a colon is ambiguous unless it has hours, minutes "
+                                "and seconds; write \"1:30:00\", \"1h30m\" or \"1m30s\"");
+}
+
 static bool refuse_missing_unit(Span rest, Problem *problem) {
+    if (text_peek(rest) == ':')
+        return refuse_colon(problem);
     if (text_peek(rest) == ',')
         return problem_set(problem,
                            "a comma in a number is ambiguous; write \"1.5s\" or \"1500s\"");
@@ -134,11 +141,6 @@ static bool read_clock_face(Span rest, Sum *sum) {
     return rest.length == 0;
 }
 
-static bool refuse_colon(Problem *problem) {
-    return problem_set(problem, "a duration with a colon is ambiguous unless it has hours, minutes "
-                                "and seconds; write \"1:30:00\", \"1h30m\" or \"1m30s\"");
-}
-
 /* After days, Python and PostgreSQL give the rest its own sign: "-1 day, 23:59:59" is -1 s. */
 static bool read_clock_after_days(Span rest, Sum *sum, Problem *problem) {
     Sum clock = {.negative = text_take_minus(&rest)};
@@ -173,8 +175,8 @@ static bool starts_with_clock(Span rest) {
 
 static bool read_parts(Span rest, Sum *sum, Problem *problem) {
     for (Micros unit = UNKNOWN;; skip_joint(&rest)) {
-        if ((unit == UNKNOWN || unit >= DAY) && starts_with_clock(rest))
-            return (unit == UNKNOWN ? read_clock : read_clock_after_days)(rest, sum, problem);
+        if (unit >= DAY && starts_with_clock(rest))
+            return read_clock_after_days(rest, sum, problem);
         Decimal number;
         if (!decimal_take(&rest, &number))
             return problem_set(problem, "expected a number%s%s%s; write a duration like " EXAMPLES,
@@ -244,8 +246,9 @@ bool duration_parse(Span text, Micros *out, Problem *problem) {
         return problem_set(problem, "the duration is empty; write one like " EXAMPLES);
     Sum sum = {.negative = text_take_minus(&text)};
     text_skip_spaces(&text);
-    bool read =
-        text_take(&text, 'p') ? read_iso(text, &sum, problem) : read_parts(text, &sum, problem);
+    bool read = text_take(&text, 'p')     ? read_iso(text, &sum, problem)
+                : starts_with_clock(text) ? read_clock(text, &sum, problem)
+                                          : read_parts(text, &sum, problem);
     return read && accept_duration(sum.negative ? -sum.size : sum.size, out, problem);
 }
 

@@ -19,8 +19,8 @@ typedef struct Form {
 static const Form FORMS[] = {
     /* RFC 3339, which nearly all input is. */
     {"%Y-%m-%d", FULL_DATE, 0, WRITTEN_NEAR_DAY},
-    {"T%H:%M:%S", WRITTEN_TIME, WRITTEN_DATE, 0},
-    {"%H:%M:%S", WRITTEN_TIME, 0, 0},
+    {"T%H:%M%S", WRITTEN_TIME, WRITTEN_DATE, 0},
+    {"%H:%M%S", WRITTEN_TIME, 0, 0},
     {"%s %n %U$", WRITTEN_SHIFT, 0, 0}, /* these two start like an offset */
     {"%s %D", WRITTEN_SHIFT, 0, 0},
     {"%+%o:%O", WRITTEN_OFFSET, WRITTEN_TIME, NO_OFFSET_AFTER},
@@ -34,7 +34,7 @@ static const Form FORMS[] = {
     {"%m/%d/%Y", FULL_DATE | WRITTEN_SLASHES, 0, WRITTEN_NEAR_DAY},
     {"%m/%d/%y", FULL_DATE | WRITTEN_SLASHES, WRITTEN_TIME, WRITTEN_NEAR_DAY},
     {"%d-%b-%Y", FULL_DATE, 0, WRITTEN_NEAR_DAY},
-    {"%d/%b/%Y:%H:%M:%S", FULL_DATE | WRITTEN_TIME, 0, WRITTEN_NEAR_DAY},
+    {"%d/%b/%Y:%H:%M%S", FULL_DATE | WRITTEN_TIME, 0, WRITTEN_NEAR_DAY},
     {"%d%t %b", WRITTEN_DATE, 0, WRITTEN_NEAR_DAY},
     {"%b %d%t", WRITTEN_DATE, 0, WRITTEN_NEAR_DAY},
     {"%C", WRITTEN_YEAR, WRITTEN_DATE, 0},
@@ -44,10 +44,8 @@ static const Form FORMS[] = {
     {"%r", WRITTEN_NEAR_DAY, 0, WRITTEN_ANY_DAY},
 
     /* Times of day. */
-    {"T%H:%M", WRITTEN_TIME, WRITTEN_DATE, 0},
-    {"T%K%M%S", WRITTEN_TIME, WRITTEN_DATE, 0},
+    {"T%K%M%F", WRITTEN_TIME, WRITTEN_DATE, 0},
     {"T%K%M", WRITTEN_TIME, WRITTEN_DATE, 0},
-    {"%H:%M", WRITTEN_TIME, 0, 0},
     {"%H.%M %p", WRITTEN_TIME | WRITTEN_HALF_DAY, 0, 0},
     {"%H %p", WRITTEN_TIME | WRITTEN_HALF_DAY, 0, 0},
     {"%p", WRITTEN_HALF_DAY, WRITTEN_TIME, WRITTEN_NOW | WRITTEN_NAMED_HOUR},
@@ -59,7 +57,7 @@ static const Form FORMS[] = {
 
     /* Offsets and zones. */
     {"%+%k%O", WRITTEN_OFFSET, WRITTEN_TIME, NO_OFFSET_AFTER},
-    {"%+%k", WRITTEN_OFFSET, WRITTEN_TIME, NO_OFFSET_AFTER},
+    {"%+%k", WRITTEN_OFFSET | WRITTEN_HOURS_OFFSET, WRITTEN_TIME, NO_OFFSET_AFTER},
     {"%u %+%o:%O", WRITTEN_OFFSET, WRITTEN_TIME, 0},
     {"%u %+%k%O", WRITTEN_OFFSET, WRITTEN_TIME, 0},
     {"%u%+%o", WRITTEN_OFFSET, WRITTEN_TIME, 0},

@@ -50,7 +50,8 @@ bool instant_parse(Span text, const Zone *zone, Micros *out, Problem *problem) {
         return problem_set(problem, "\"%.8s\" looks like a date; write it as \"%.4s-%.2s-%.2s\"",
                            text.bytes, text.bytes, text.bytes + 4, text.bytes + 6);
     Span number = text;
-    text_take(&number, '@');
+    if (text_take(&number, '@'))
+        text_skip_spaces(&number);
     Micros seconds;
     if (decimal_parse(number, 1, &seconds))
         return instant_parse_seconds(number, out, problem);

@@ -89,6 +89,10 @@ static bool take_seconds(Span *rest, Written *written) {
     return true;
 }
 
+static bool take_any_seconds(Span *rest, Written *written) {
+    return !text_take(rest, ':') || take_seconds(rest, written);
+}
+
 static bool take_offset_sign(Span *rest, Written *written) {
     written->is_west = text_take(rest, '-');
     return written->is_west || text_take(rest, '+');
@@ -169,7 +173,8 @@ static bool skip_comment(Span *rest, Written *written) {
 
 static bool skip_spaces_before_more(Span *rest, Written *written) {
     (void)written;
-    return text_skip_spaces(rest) && rest->length;
+    text_skip_spaces(rest);
+    return rest->length;
 }
 
 /* What a % and a letter take: so many digits, or one of some words, into a member; or else more. */
@@ -197,7 +202,8 @@ static const Directive DIRECTIVES[128] = {
     ['K'] = {IN(civil.hour), 2, 2},
     ['h'] = {IN(civil.hour), .words = NAMED_HOURS},
     ['M'] = {IN(civil.minute), 2, 2},
-    ['S'] = {.take = take_seconds},
+    ['S'] = {.take = take_any_seconds},
+    ['F'] = {.take = take_seconds},
     ['p'] = {IN(is_afternoon), .words = HALF_DAYS},
     ['+'] = {.take = take_offset_sign},
     ['o'] = {IN(offset_hours), 1, 2},

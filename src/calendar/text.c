@@ -11,6 +11,11 @@ size_t text_take_number(Span *rest, int *value) {
     return digits.length;
 }
 
+/* Most bytes are, and need no closer look. */
+static bool is_visible(char c) {
+    return c > ' ' && c <= '~';
+}
+
 /* The length of the space that `rest` starts with, or 0. */
 static size_t space_length(Span rest) {
     char first = text_peek(rest);
@@ -24,6 +29,8 @@ static size_t space_length(Span rest) {
 }
 
 bool text_skip_spaces(Span *rest) {
+    if (is_visible(text_peek(*rest)))
+        return false;
     size_t before = rest->length;
     for (size_t length; (length = space_length(*rest));)
         text_take_bytes(rest, length);
@@ -31,14 +38,18 @@ bool text_skip_spaces(Span *rest) {
 }
 
 Span text_take_until_space(Span *rest) {
-    Span word = {rest->bytes, 0};
-    for (; rest->length && !space_length(*rest); word.length++)
-        text_take_bytes(rest, 1);
-    return word;
+    size_t length = 0;
+    while (length < rest->length &&
+           (is_visible(rest->bytes[length]) ||
+            !space_length((Span){rest->bytes + length, rest->length - length})))
+        length++;
+    return text_take_bytes(rest, length);
 }
 
 Span text_trim(Span text) {
     text_skip_spaces(&text);
+    if (text.length == 0 || is_visible(text.bytes[text.length - 1]))
+        return text;
     Span trimmed = {text.bytes, 0};
     for (Span rest = text; text_take_until_space(&rest).length; text_skip_spaces(&rest))
         trimmed.length = text.length - rest.length;

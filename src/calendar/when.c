@@ -140,8 +140,10 @@ static bool take_delay_mark(Span *rest) {
            (text_take_prefix(rest, SPAN("in")) && !is_letter(text_peek(*rest)));
 }
 
-/* "-5min" alone is likelier a slip than a wish for the past. */
+/* "-5min" alone is likelier a slip than a wish for the past, and "4pm +10" lacks a unit. */
 static bool is_complete(const Written *written) {
+    if (written_has(written, WRITTEN_HOURS_OFFSET) && !written_has(written, WRITTEN_DATE))
+        return false;
     return !written->is_shifted_back || written_has(written, WRITTEN_ANY_DAY | WRITTEN_TIME);
 }
 

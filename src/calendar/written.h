@@ -18,13 +18,14 @@ typedef enum WrittenPart {
     WRITTEN_UTC = 1 << 7, /* "Z" or "UTC" */
     WRITTEN_ZONE = 1 << 8,
     WRITTEN_ABBREVIATION = 1 << 9,
+    WRITTEN_HOURS_OFFSET = 1 << 10, /* "+02" */
     /* The rest are at(1)'s, and only when.h reads them. */
-    WRITTEN_NEAR_DAY = 1 << 10, /* "tomorrow" */
-    WRITTEN_NOW = 1 << 11,
-    WRITTEN_NEXT = 1 << 12, /* before a weekday */
-    WRITTEN_NAMED_HOUR = 1 << 13,
-    WRITTEN_FOUR_DIGITS = 1 << 14, /* "1430" */
-    WRITTEN_SHIFT = 1 << 15,       /* "+ 3 days" */
+    WRITTEN_NEAR_DAY = 1 << 11, /* "tomorrow" */
+    WRITTEN_NOW = 1 << 12,
+    WRITTEN_NEXT = 1 << 13, /* before a weekday */
+    WRITTEN_NAMED_HOUR = 1 << 14,
+    WRITTEN_FOUR_DIGITS = 1 << 15, /* "1430" */
+    WRITTEN_SHIFT = 1 << 16,       /* "+ 3 days" */
     WRITTEN_RELATIVE_PARTS = (WRITTEN_SHIFT << 1) - WRITTEN_NEAR_DAY,
     WRITTEN_ANY_DAY = WRITTEN_DATE | WRITTEN_WEEKDAY | WRITTEN_NEAR_DAY,
     WRITTEN_ANY_OFFSET = WRITTEN_OFFSET | WRITTEN_UTC,

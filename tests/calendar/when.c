@@ -111,6 +111,7 @@ static const char *const REFUSALS[][2] = {
     {"now + 5", "cannot read"},
     {"now + 05", "cannot read"},
     {"now +05", "cannot read"},
+    {"4pm +10", "cannot read"},
     {"-5min", "cannot read"},
     {"in -5min", "negative"},
     {"5min", "write \"+5min\""},

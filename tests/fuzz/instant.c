@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#include "calendar/when.h"
 #include "fuzz/fuzz.h"
 
 static void check_written_form(Micros instant, const Zone *zone) {
@@ -22,6 +23,21 @@ static void check_written_form(Micros instant, const Zone *zone) {
     EXPECT(instant_parse(span_of(text), zone, &again, &problem) && again == instant);
 }
 
+/* A typed time that names no day and has no shift is never in the past. */
+static void check_typed(Span input, const Zone *zone) {
+    Micros now = (Micros)(number_from(input) % (INSTANT_LIMIT / 2)), instant = NEVER;
+    Problem problem = {0};
+    const char *text = padded(input).bytes;
+    if (!when_parse(text, zone, now, &instant, &problem)) {
+        EXPECT(instant == NEVER);
+        expect_explained(&problem);
+        return;
+    }
+    EXPECT(instant >= INSTANT_FIRST && instant < INSTANT_LIMIT);
+    if (strchr(text, ':') && strlen(text) <= sizeof " 00:00\r\n" && !strpbrk(text, "+-"))
+        EXPECT(instant > now && instant < now + 2 * DAY);
+}
+
 void fuzz(Span input) {
     static Zones *zones;
     Problem problem = {0};
@@ -29,6 +45,7 @@ void fuzz(Span input) {
     const Zone *zone = zones_find(zones, SPAN("Australia/Lord_Howe"), &problem);
     EXPECT(zone);
 
+    check_typed(input, zone);
     Micros instant = NEVER, again = NEVER;
     bool accepted = instant_parse(input, zone, &instant, &problem);
     EXPECT(instant_parse(padded(input), zone, &again, &problem) == accepted && again == instant);
@@ -39,5 +56,7 @@ void fuzz(Span input) {
     }
     EXPECT(instant >= INSTANT_FIRST && instant < INSTANT_LIMIT);
     EXPECT(!instant_parse_seconds(input, &again, &problem) || again == instant);
+    if (!instant_admit(input, instant, &problem))
+        expect_explained(&problem);
     check_written_form(instant, zone);
 }

@@ -28,13 +28,30 @@ static void release(void *value) {
     json_object_put(value);
 }
 
-Json *parse_json(const char *text) {
+static Json *parse_with(const char *text, int flags) {
     json_tokener *tokener = json_tokener_new_ex(128);
     REQUIRE(tokener, "out of memory");
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+    json_tokener_set_flags(tokener, flags);
     Json *value = json_tokener_parse_ex(tokener, text, (int)strlen(text) + 1);
     REQUIRE(json_tokener_get_error(tokener) == json_tokener_success, "not JSON: %.2000s", text);
     json_tokener_free(tokener);
+    return value;
+}
+
+/* The strict mode of json-c 0.18 rejects all but ASCII, so it judges a copy without the rest. */
+static void require_strict(const char *text) {
+    char *ascii = strdup(text);
+    REQUIRE(ascii, "out of memory");
+    for (char *at = ascii; *at; at++)
+        if ((unsigned char)*at >= 0x80)
+            *at = '?';
+    json_object_put(parse_with(ascii, JSON_TOKENER_STRICT));
+    free(ascii);
+}
+
+Json *parse_json(const char *text) {
+    require_strict(text);
+    Json *value = parse_with(text, JSON_TOKENER_VALIDATE_UTF8);
     suite_defer(release, value);
     return value;
 }

@@ -34,7 +34,8 @@ static inline size_t change_size_bound(const Change *change) {
     return CHANGE_OVERHEAD + change->progress.length + change->definition.length;
 }
 
-/* Each object has disk space reserved for its deletion, and for a progress of up to this length. */
+/* Each object has disk space reserved for its deletion, and for its progress to grow by this much.
+ */
 #define PROGRESS_RESERVED 64
 
 /* What a record takes of the store's room. One that costs 0 is committed even on a full disk. */

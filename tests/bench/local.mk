@@ -33,6 +33,7 @@ tqd_bench_SOURCES = \
 	tests/bench/results.c tests/bench/results.h \
 	tests/bench/sections.c tests/bench/sections.h \
 	tests/bench/server.c tests/bench/server.h \
+	tests/bench/store.c \
 	tests/bench/table.c tests/bench/table.h \
 	tests/bench/text.c tests/bench/text.h \
 	tests/bench/tool.c tests/bench/tool.h \

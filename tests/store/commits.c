@@ -1,6 +1,8 @@
 /* The store alone, on a sound disk. */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -151,6 +153,36 @@ TEST_EACH(files_shrink_after_a_peak, peaks) {
     AWAIT(folder_bytes(model->folder) < 12 * MIB);
     model_crash(model);
     model_open(model);
+}
+
+static int64_t bytes_written_by_child(void) {
+    const char *io = file_read(text_format("/proc/%d/io", model_child()));
+    return strtoll(strstr(io, "wchar:") + strlen("wchar:"), NULL, 10);
+}
+
+TEST(a_large_payload_is_written_once_to_the_log_and_once_to_its_place) {
+    Model *model = model_new(NULL, 1);
+    model_fill(model, 1000, 4096);
+    int64_t before = bytes_written_by_child();
+    model_fill(model, 5000, 4096);
+    ck_assert_int_le(bytes_written_by_child() - before, 5000 * 4096 * 5 / 2);
+}
+
+TEST(space_is_given_back_in_small_transactions_and_little_memory) {
+    Model *model = model_new(NULL, 1);
+    model_fill(model, 1, 30);
+    long memory_before = process_status_field(model_child(), "VmHWM");
+    model_fill(model, 40000, 4000);
+    model_thin_out(model, 8000);
+    int64_t longest_log = 0;
+    AWAIT((longest_log = MAX(longest_log, file_bytes(model->folder, "tqd.db-wal")),
+           file_bytes(model->folder, "tqd.db") < 90 * MIB));
+    ck_assert_int_le(longest_log, 5 * MIB);
+#ifndef __SANITIZE_ADDRESS__ /* which keeps freed memory */
+    ck_assert_int_lt(process_status_field(model_child(), "VmHWM") - memory_before, 16 * 1024);
+#endif
+    (void)memory_before;
+    model_reopen(model);
 }
 
 TEST(a_few_large_timers_among_many_small_ones_give_their_space_back) {

@@ -1,4 +1,5 @@
 /* The store alone, on files that someone or something else has changed. */
+#include <sqlite3.h>
 #include <unistd.h>
 
 #include "disk.h"
@@ -12,9 +13,8 @@ static const char *path_of(const Model *model, const char *name) {
 static Model *varied_store(void) {
     Model *model = model_new(NULL, 1);
     model_fill(model, 3, 10000);
-    model_fill(model, 20000, 30);
+    model_fill(model, 30000, 30);
     model_reopen(model);
-    model_thin_out(model, 20000);
     model_fill(model, 1, 30);
     model_fill(model, 1, 30);
     return model;
@@ -26,7 +26,9 @@ static void assert_refused(Model *model, const char *reason) {
     ck_assert_ptr_nonnull(refusal);
     assert_contains(refusal, reason);
     assert_contains(refusal, model->folder);
-    assert_contains(refusal, "aside");
+    bool is_damage = !strstr(reason, "newer version") && !strstr(reason, "another program");
+    ck_assert_int_eq(strstr(refusal, "aside") != NULL, is_damage);
+    ck_assert_int_eq(strstr(refusal, "damaged") != NULL, is_damage);
     ck_assert_str_eq(folder_fingerprint(model->folder), before);
 }
 
@@ -34,18 +36,18 @@ static const struct {
     const char *sql;
     const char *reason;
 } edits[] = {
-    {"PRAGMA user_version = 2", "newer version"},
+    {"PRAGMA user_version = 3", "newer version"},
     {"PRAGMA user_version = 0", "damaged"},
     {"PRAGMA application_id = 0", "another program"},
     {"DROP TABLE runs", "damaged"},
-    {"DELETE FROM summary", "damaged"},
-    {"DELETE FROM definitions", "damaged"},
+    {"DELETE FROM journal", "damaged"},
+    {"DELETE FROM journal WHERE key = (SELECT min(key) FROM journal)", "missing"},
     {"DELETE FROM journal WHERE key = (SELECT max(key) FROM journal)", "lost"},
     {"DELETE FROM journal WHERE key = (SELECT max(key) - 1 FROM journal)", "missing"},
     {"UPDATE runs SET body = substr(body, 2)", "checksum"},
     {"UPDATE journal SET body = zeroblob(length(body))", "checksum"},
-    {"UPDATE definitions SET body = zeroblob(length(body))", "checksum"},
     {"DELETE FROM runs WHERE key = (SELECT min(key) FROM runs)", "missing"},
+    {"DELETE FROM runs WHERE key = (SELECT max(key) FROM runs)", "missing"},
 };
 
 TEST_EACH(an_edited_store_is_refused, edits) {
@@ -87,10 +89,40 @@ TEST(damage_in_the_log_is_not_taken_for_its_end) {
     for (int i = 0; i < 5; i++)
         model_fill(model, 1, 30);
     model_crash(model);
-    file_patch(path_of(model, "tqd.db-wal"), 6000, "rot", 3);
+    file_patch(path_of(model, "tqd.db-wal"), 10000, "rot", 3);
     assert_refused(model, "commits are lost");
     ck_assert_int_eq(unlink(path_of(model, "lock")), 0);
     model->count = 2;
+    model_open(model);
+}
+
+static void assert_not_called_damage(const char *refusal, const char *cause) {
+    ck_assert_ptr_nonnull(refusal);
+    assert_contains(refusal, cause);
+    REQUIRE(!strstr(refusal, "damage") && !strstr(refusal, "aside"), "%s", refusal);
+}
+
+static const char *const faults[] = {"fail", "fail-reads"};
+
+TEST_EACH(a_failing_disk_is_not_called_damage, faults) {
+    shim_load();
+    Model *model = varied_store();
+    model_close(model);
+    shim_set(faults[_i], true);
+    assert_not_called_damage(model_try_open(model), "Input/output error");
+    shim_set(faults[_i], false);
+    model_open(model);
+}
+
+TEST(a_database_that_is_in_use_is_not_called_damage) {
+    Model *model = varied_store();
+    model_close(model);
+    sqlite3 *other;
+    sqlite3_open(path_of(model, "tqd.db"), &other);
+    ck_assert_int_eq(sqlite3_exec(other, "BEGIN EXCLUSIVE; DELETE FROM runs", NULL, NULL, NULL),
+                     SQLITE_OK);
+    assert_not_called_damage(model_try_open(model), "locked by another program");
+    sqlite3_close(other);
     model_open(model);
 }
 

@@ -71,8 +71,13 @@ const char *folder_copy(const char *folder) {
     return copy_to(folder, temp_path("copy"));
 }
 
+int64_t file_bytes(const char *folder, const char *name) {
+    struct stat status;
+    return stat(text_format("%s/%s", folder, name), &status) == 0 ? status.st_size : -1;
+}
+
 int64_t folder_bytes(const char *folder) {
-    return strtoll(shell("du -sb \"$1\"", folder, NULL), NULL, 10);
+    return strtoll(shell("du -sb --exclude=reserve \"$1\"", folder, NULL), NULL, 10);
 }
 
 const char *folder_fingerprint(const char *folder) {

@@ -20,6 +20,8 @@ bool shim_is_set(const char *fault);
 const char *shim_shadow(const char *folder);
 
 const char *folder_copy(const char *folder);
+int64_t file_bytes(const char *folder, const char *name); /* -1 if it is missing */
+/* Without the reserve that some file systems get. */
 int64_t folder_bytes(const char *folder);
 /* Differs if any name or byte does. */
 const char *folder_fingerprint(const char *folder);

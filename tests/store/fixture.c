@@ -1,8 +1,10 @@
 /*
- * format-1 holds a store that the first release made, as root, and what it then listed. Never make
- * it anew: it stands for the stores on users' disks.
+ * format-1 holds a store that the first release made, as root, and what it then listed, and
+ * format-1-killed one that it left at a SIGKILL, less the zeros at its files' ends. Never make them
+ * anew: they stand for the stores on users' disks.
  */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "disk.h"
 
@@ -54,4 +56,24 @@ TEST_AS_ROOT(a_format_1_store_keeps_every_field_of_every_timer) {
     assert_lists_the_fixture(client_connect(tqd));
     tqd_restart(tqd);
     assert_lists_the_fixture(client_connect(tqd));
+}
+
+TEST_AS_ROOT(a_killed_format_1_store_delivers_every_expiry_that_it_owes) {
+    const char *folder = folder_copy(source_path("tests/store/format-1-killed"));
+    process_run(.argv = STRINGS("chmod", "-R", "u+w", folder));
+    ck_assert_int_eq(truncate(text_format("%s/tqd.db", folder), 8 << 20), 0);
+    Client *client = client_connect(tqd_start(.state_dir = folder));
+    assert_json(client_ok(client, "{'op':'stats'}"), "{'timers':5}");
+    client_ok(client, "{'op':'subscribe','queue':'owed','prefetch':10}");
+    const char *names = "";
+    for (int i = 0; i < 5; i++) {
+        Json *event = client_event(client);
+        const char *name = field_text(event, "name");
+        ck_assert_str_eq(field_text(event, "data"),
+                         strcmp(name, "large") == 0 ? text_repeat("x", 5000) : name);
+        names = text_format("%s %s", names, name);
+    }
+    for (const char *const *name = STRINGS("ready", "leased", "waiting", "large", "last"); *name;
+         name++)
+        assert_contains(names, *name);
 }

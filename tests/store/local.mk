@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/store/format-1/timers.jsonl tests/store/format-1/tqd.db
+EXTRA_DIST += tests/store/format-1 tests/store/format-1-killed
 
 if HAVE_CHECK
 check_PROGRAMS += test-store
@@ -11,6 +11,7 @@ test_store_SOURCES = \
 	tests/store/fixture.c \
 	tests/store/kills.c \
 	tests/store/main.c \
+	tests/store/migration.c \
 	tests/store/model.c tests/store/model.h \
 	tests/store/space.c \
 	tests/store/syncs.c

@@ -21,7 +21,7 @@ static Part new_part(Model *model, uint32_t length) {
     return (Part){model_random(model, SEEDS), length};
 }
 
-static Span bytes_of(Part part) {
+Span bytes_of(Part part) {
     return (Span){noise + part.seed, part.length};
 }
 

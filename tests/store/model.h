@@ -35,6 +35,8 @@ typedef struct Model {
     size_t differences;
 } Model;
 
+Span bytes_of(Part part);
+
 /* Opens a store in the folder, or in a new one if that is NULL. It is closed when the test ends. */
 Model *model_new(const char *folder, uint64_t seed);
 uint32_t model_random(Model *model, uint32_t below);

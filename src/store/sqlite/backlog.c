@@ -1,6 +1,7 @@
 #include "store/sqlite/backlog.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "store/sqlite/records.h"
 
@@ -20,8 +21,6 @@ struct Chunk {
     size_t capacity;
     size_t count;
     size_t taken;
-    uint64_t growth;
-    uint64_t puts;
     Entry entries[CHUNK_ENTRIES];
     char records[];
 };
@@ -64,27 +63,34 @@ static Chunk *chunk_with_room(Backlog *backlog, size_t length) {
             return last;
         chunk_sort(last);
     }
-    Chunk *chunk = must_resize(NULL, sizeof *chunk + CHUNK_BYTES + length);
+    Chunk *chunk = must_have(malloc(sizeof *chunk + CHUNK_BYTES + length));
     memset(chunk, 0, offsetof(Chunk, entries));
     chunk->capacity = CHUNK_BYTES + length;
-    backlog->chunks = must_resize(backlog->chunks, (backlog->chunk_count + 1) * sizeof(Chunk *));
+    backlog->chunks =
+        must_have(reallocarray(backlog->chunks, backlog->chunk_count + 1, sizeof(Chunk *)));
     backlog->chunks[backlog->chunk_count++] = chunk;
     return chunk;
 }
 
-void backlog_add(Backlog *backlog, const Change *change, Span record) {
-    Chunk *chunk = chunk_with_room(backlog, record.length);
-    chunk->entries[chunk->count++] =
-        (Entry){change->id, (uint32_t)chunk->length, (uint32_t)record.length};
-    memcpy(chunk->records + chunk->length, record.bytes, record.length);
-    chunk->length += record.length;
-    backlog->bytes += record.length;
-    if (record.length > backlog->longest)
-        backlog->longest = record.length;
-    chunk->growth += change_growth(change, record.length);
-    backlog->growth += change_growth(change, record.length);
-    chunk->puts += change->kind == CHANGE_PUT;
-    backlog->puts += change->kind == CHANGE_PUT;
+bool backlog_add(Backlog *backlog, Span records) {
+    Reader in = reader_of(records);
+    Span record;
+    for (Change change; records_take(&in, &change, &record); backlog->count++) {
+        Chunk *chunk = chunk_with_room(backlog, record.length);
+        chunk->entries[chunk->count++] =
+            (Entry){change.id, (uint32_t)chunk->length, (uint32_t)record.length};
+        memcpy(chunk->records + chunk->length, record.bytes, record.length);
+        chunk->length += record.length;
+        backlog->puts += change.kind == CHANGE_PUT;
+        backlog->longest = MAX(backlog->longest, record.length);
+        backlog->top_id = MAX(backlog->top_id, change.id);
+    }
+    backlog->bytes += records.length;
+    return !in.failed;
+}
+
+uint64_t backlog_size(const Backlog *backlog) {
+    return backlog->bytes + backlog->count * sizeof(Entry);
 }
 
 static bool comes_first(ChunkCursor a, ChunkCursor b) {
@@ -105,7 +111,7 @@ static void heap_sink(Backlog *backlog, size_t at, ChunkCursor cursor) {
 
 static void begin_reading(Backlog *backlog) {
     chunk_sort(backlog->chunks[backlog->chunk_count - 1]);
-    backlog->heap = must_resize(NULL, backlog->chunk_count * sizeof *backlog->heap);
+    backlog->heap = must_have(calloc(backlog->chunk_count, sizeof *backlog->heap));
     backlog->heap_count = backlog->chunk_count;
     for (size_t age = backlog->chunk_count; age-- > 0;)
         heap_sink(backlog, age, (ChunkCursor){backlog->chunks[age]->entries[0].id, age});
@@ -132,8 +138,6 @@ static Change take_one(Backlog *backlog) {
     Reader in = reader_of((Span){chunk->records + entry.offset, entry.length});
     Change change = {0};
     change_take(&in, &change);
-    backlog->growth -= change_growth(&change, entry.length);
-    backlog->puts -= change.kind == CHANGE_PUT;
     return change;
 }
 
@@ -149,13 +153,8 @@ Change backlog_take(Backlog *backlog) {
 }
 
 void backlog_rewind(Backlog *backlog) {
-    backlog->growth = backlog->puts = 0;
-    for (size_t i = 0; i < backlog->chunk_count; i++) {
-        Chunk *chunk = backlog->chunks[i];
-        chunk->taken = 0;
-        backlog->growth += chunk->growth;
-        backlog->puts += chunk->puts;
-    }
+    for (size_t i = 0; i < backlog->chunk_count; i++)
+        backlog->chunks[i]->taken = 0;
     free(backlog->heap);
     backlog->heap = NULL;
     backlog->heap_count = 0;

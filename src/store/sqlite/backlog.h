@@ -1,5 +1,6 @@
 /*
- * Changes go in as they happened, and come out by rising id, combined into one for each id.
+ * The journal's records in memory. They go in as they happened, and come out by rising id, combined
+ * into one for each id.
  *
  * They are kept in chunks that fit the CPU's cache. Each is sorted when it is full, and a heap
  * merges the chunks on the way out, so no call does work in proportion to the whole. Nothing may be
@@ -21,16 +22,21 @@ typedef struct Backlog {
     size_t chunk_count;
     ChunkCursor *heap; /* NULL until reading begins */
     size_t heap_count;
-    uint64_t bytes;   /* of all the records that were added */
-    uint64_t growth;  /* change_growth of the records that are not yet taken */
-    uint64_t puts;    /* among those */
-    uint64_t longest; /* record */
+    /* Of all the records that were added: */
+    uint64_t count;
+    uint64_t puts;
+    uint64_t bytes;
+    uint64_t longest;
+    uint64_t top_id;
 } Backlog;
 
 #define BACKLOG_END UINT64_MAX
 
-/* Copies one record. `change` is its decoded form. */
-void backlog_add(Backlog *backlog, const Change *change, Span record);
+/* Copies a series of records. False if one is malformed. */
+bool backlog_add(Backlog *backlog, Span records);
+
+/* About the memory that it takes. */
+uint64_t backlog_size(const Backlog *backlog);
 
 /* The id that backlog_take would give, or BACKLOG_END. */
 uint64_t backlog_next_id(Backlog *backlog);

@@ -1,31 +1,28 @@
 #include "store/sqlite/database.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "store/sqlite/checksum.h"
 #include "store/sqlite/fail.h"
+#include "store/sqlite/files.h"
+#include "store/sqlite/names.h"
+#include "store/sqlite/vfs.h"
 
 #define APPLICATION_ID 0x74716473 /* "tqds" */
-#define SQL_MAX 160
+#define COLUMNS "(key INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, body BLOB NOT NULL)"
+#define SQL_MAX 256
 
 static const char *const table_names[TABLE_COUNT] = {"journal", "runs", "definitions", "summary"};
 
 static const char *const query_texts[ROW_QUERY_COUNT][2] = {
-    [ROW_FROM] = {"SELECT key, checksum, body FROM", "WHERE key >= ? ORDER BY key LIMIT 1"},
+    [ROW_FROM] = {"SELECT key, checksum, body FROM", "WHERE key >= ? ORDER BY key"},
     [ROW_LAST] = {"SELECT key, checksum, body FROM", "ORDER BY key DESC LIMIT 1"},
     [ROW_LENGTH] = {"SELECT length(body) FROM", "WHERE key = ?"},
-    [ROW_PUT] = {"REPLACE INTO", "(key, checksum, body) VALUES (?, ?, ?)"},
+    [ROW_PUT] = {"INSERT INTO", "(key, checksum, body) VALUES (?, ?, ?)"},
     [ROW_DELETE] = {"DELETE FROM", "WHERE key BETWEEN ? AND ?"},
 };
-
-static noreturn void fail_on_disk(int result, int error) {
-    files_excuse_creation(error);
-    fail("is failing: %s (%s)", sqlite3_errstr(result),
-         error ? strerror(error) : "no reason given");
-}
 
 static int check(const Database *database, int result) {
     switch (result) {
@@ -35,13 +32,12 @@ static int check(const Database *database, int result) {
         return result;
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
-    case SQLITE_ERROR: /* our statements are fixed, so the schema is not ours */
         fail_damaged("%s", sqlite3_errmsg(database->handle));
     case SQLITE_BUSY:
         fail("is locked by another program; close that and try again");
     default:
-        fail_on_disk(result,
-                     result == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(database->handle));
+        fail("met an error in SQLite %s: %s", sqlite3_libversion(),
+             sqlite3_errmsg(database->handle));
     }
 }
 
@@ -74,40 +70,33 @@ static int64_t ask(Database *database, const char *sql) {
     return answer;
 }
 
-/* A checkpoint would cut the database back to its contents, and so give the reserve away. */
-static int keep_size(int fd, off_t size) {
-    (void)fd;
-    (void)size;
-    return 0;
-}
-
 static void connect_to(Database *database, const char *uri, int flags) {
-    sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
-    vfs->xSetSystemCall(vfs, "ftruncate", (sqlite3_syscall_ptr)keep_size);
+    static bool has_begun;
+    /* The child has one thread. This saves a lock for each allocation, and can only be set once. */
+    if (!has_begun)
+        sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
+    has_begun = true;
     *database = (Database){0};
-    flags |= SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
-    check(database, sqlite3_open_v2(uri, &database->handle, flags, NULL));
+    flags |= SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI;
+    check(database, sqlite3_open_v2(uri, &database->handle, flags, vfs_register()));
     /* The log's index then lives in memory, not in a third file that needs space of its own. */
     run(database, "PRAGMA locking_mode = EXCLUSIVE");
-    run(database, "PRAGMA temp_store = MEMORY");
 }
 
-void database_draft(void) {
-    Database draft;
+void database_begin_draft(Database *draft) {
     unlink(DRAFT_NAME);
-    connect_to(&draft, DRAFT_NAME, SQLITE_OPEN_CREATE);
-    run(&draft, "PRAGMA page_size = %d; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF",
-        PAGE_BYTES);
-    run(&draft, "PRAGMA application_id = %d", APPLICATION_ID);
-    run(&draft, "PRAGMA user_version = %d", DATABASE_FORMAT);
-    for (Table table = 0; table < TABLE_COUNT; table++)
-        run(&draft,
-            "CREATE TABLE %s (key INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, "
-            "body BLOB NOT NULL)",
-            table_names[table]);
-    row_put(&draft, TABLE_SUMMARY, 0, SPAN("\0\0"));
-    run(&draft, "PRAGMA journal_mode = WAL");
-    database_close(&draft);
+    connect_to(draft, DRAFT_NAME, SQLITE_OPEN_CREATE);
+    run(draft, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+    run(draft, "PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL; BEGIN", PAGE_BYTES);
+    run(draft, "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
+        DATABASE_FORMAT);
+    for (Table table = 0; table <= TABLE_RUNS; table++)
+        run(draft, "CREATE TABLE %s " COLUMNS, table_names[table]);
+}
+
+void database_finish_draft(Database *draft) {
+    run(draft, "COMMIT; PRAGMA journal_mode = WAL");
+    database_close(draft);
 }
 
 static void connect_to_store(Database *database, const char *uri) {
@@ -116,18 +105,33 @@ static void connect_to_store(Database *database, const char *uri) {
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 }
 
-void database_inspect(Database *database, bool has_log) {
+/* With the schema known to be right, no later error of a statement can mean damage. */
+static void check_schema(Database *database, Table last) {
+    for (Table table = 0; table <= last; table++) {
+        char sql[SQL_MAX];
+        snprintf(sql, sizeof sql,
+                 "SELECT count(*) FROM sqlite_master WHERE sql = 'CREATE TABLE %s " COLUMNS "'",
+                 table_names[table]);
+        if (!ask(database, sql))
+            fail_damaged("its table %s is missing", table_names[table]);
+    }
+}
+
+int database_inspect(Database *database, bool has_log) {
     connect_to_store(database, has_log ? DATABASE_NAME : "file:" DATABASE_NAME "?immutable=1");
     int64_t format = ask(database, "PRAGMA user_version");
     if (ask(database, "PRAGMA application_id") != APPLICATION_ID)
-        fail_damaged(DATABASE_NAME " is another program's database");
+        fail("holds another program's database as " DATABASE_NAME
+             "; choose another folder with --state-dir");
     if (format > DATABASE_FORMAT)
-        fail("was written by a newer version of tqd (format %" PRId64 "; this version reads %d) "
-             "and was left untouched; upgrade tqd, or move the folder aside to start without its "
-             "timers",
+        fail("was written by a newer version of tqd (format %" PRId64
+             "; this version reads up to %d) "
+             "and was left untouched; upgrade tqd",
              format, DATABASE_FORMAT);
-    if (format != DATABASE_FORMAT || ask(database, "PRAGMA page_size") != PAGE_BYTES)
+    if (format < 1 || ask(database, "PRAGMA page_size") != PAGE_BYTES)
         fail_damaged("its header is wrong");
+    check_schema(database, format == 1 ? TABLE_SUMMARY : TABLE_RUNS);
+    return (int)format;
 }
 
 void database_verify(Database *database) {
@@ -155,10 +159,10 @@ void database_open(Database *database) {
         database_close(database);
     if (!database->handle)
         connect_to_store(database, DATABASE_NAME);
-    run(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+    run(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
     run(database, "PRAGMA secure_delete = OFF");
-    database->page_count = prepare(database, "PRAGMA page_count");
-    database->free_count = prepare(database, "PRAGMA freelist_count");
+    database->begin = prepare(database, "BEGIN");
+    database->commit = prepare(database, "COMMIT");
     /* This takes the place of automatic checkpoints. */
     sqlite3_wal_hook(database->handle, note_log_use, database);
     database_checkpoint(database);
@@ -172,12 +176,12 @@ void database_close(Database *database) {
 }
 
 void database_begin(Database *database) {
-    run(database, "BEGIN");
+    answer_of(database, database->begin);
 }
 
 void database_commit(Database *database) {
     end_reads(database);
-    run(database, "COMMIT");
+    answer_of(database, database->commit);
 }
 
 void database_checkpoint(Database *database) {
@@ -194,15 +198,14 @@ void database_set_limit(Database *database, uint64_t bytes) {
 }
 
 DatabaseUse database_use(Database *database) {
-    uint64_t extent = (uint64_t)answer_of(database, database->page_count) * PAGE_BYTES;
-    uint64_t unused = (uint64_t)answer_of(database, database->free_count) * PAGE_BYTES;
+    uint64_t extent = (uint64_t)ask(database, "PRAGMA page_count") * PAGE_BYTES;
+    uint64_t unused = (uint64_t)ask(database, "PRAGMA freelist_count") * PAGE_BYTES;
     return (DatabaseUse){extent - unused, extent};
 }
 
-/* An incremental vacuum would pause less, but its time grows with the square of the free pages. */
-void database_compact(Database *database) {
+void database_vacuum(Database *database, int pages) {
     end_reads(database);
-    run(database, "VACUUM");
+    run(database, "PRAGMA incremental_vacuum(%d)", pages);
 }
 
 static sqlite3_stmt *query(Database *database, Table table, RowQuery which) {
@@ -225,6 +228,8 @@ static bool read_row(Database *database, Table table, sqlite3_stmt *select, Row 
     row->checksum = (uint64_t)sqlite3_column_int64(select, 1);
     row->body.bytes = sqlite3_column_blob(select, 2);
     row->body.length = (size_t)sqlite3_column_bytes(select, 2);
+    if (!row->body.bytes && sqlite3_errcode(database->handle) == SQLITE_NOMEM)
+        check(database, SQLITE_NOMEM);
     if (row->checksum != checksum_of(row->key, row->body))
         fail_damaged("row %" PRIu64 " of %s has the wrong checksum", row->key, table_names[table]);
     return true;
@@ -233,9 +238,14 @@ static bool read_row(Database *database, Table table, sqlite3_stmt *select, Row 
 bool row_from(Database *database, Table table, uint64_t key, Row *row) {
     sqlite3_stmt *select = query(database, table, ROW_FROM);
     sqlite3_bind_int64(select, 1, (int64_t)key);
-    if (!read_row(database, table, select, row))
+    return read_row(database, table, select, row);
+}
+
+bool row_next(Database *database, Table table, Row *row) {
+    uint64_t before = row->key;
+    if (!read_row(database, table, database->queries[table][ROW_FROM], row))
         return false;
-    if (row->key < key)
+    if (row->key <= before)
         fail_damaged("the rows of %s are out of order", table_names[table]);
     return true;
 }

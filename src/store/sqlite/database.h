@@ -1,25 +1,19 @@
-/*
- * SQLite, reduced to tables of checksummed rows in key order.
- *
- * A commit only writes the log. The caller syncs it when someone waits for that, so housekeeping
- * costs no sync of its own. SQLite still syncs around checkpoints, which keeps the files
- * consistent.
- */
+/* SQLite, reduced to tables of checksummed rows in key order. Every commit is synced. */
 #pragma once
 
 #include <sqlite3.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/span.h"
-#include "store/sqlite/files.h"
 
-#define DATABASE_FORMAT 1
+#define DATABASE_FORMAT 2
 
 typedef enum Table {
     TABLE_JOURNAL,
     TABLE_RUNS,
-    TABLE_DEFINITIONS,
-    TABLE_SUMMARY,
+    TABLE_DEFINITIONS, /* only in format 1 */
+    TABLE_SUMMARY,     /* likewise */
     TABLE_COUNT,
 } Table;
 
@@ -41,8 +35,8 @@ typedef struct Row {
 typedef struct Database {
     sqlite3 *handle;
     sqlite3_stmt *queries[TABLE_COUNT][ROW_QUERY_COUNT];
-    sqlite3_stmt *page_count;
-    sqlite3_stmt *free_count;
+    sqlite3_stmt *begin;
+    sqlite3_stmt *commit;
     uint64_t log_used; /* bytes of the log that the next commit must follow */
     uint64_t limit;
 } Database;
@@ -52,11 +46,12 @@ typedef struct DatabaseUse {
     uint64_t extent; /* up to the last such page, or a free one after it */
 } DatabaseUse;
 
-/* Writes an empty store to DRAFT_NAME. */
-void database_draft(void);
+/* Begins DRAFT_NAME with empty tables. Rows may be added until database_finish_draft closes it. */
+void database_begin_draft(Database *draft);
+void database_finish_draft(Database *draft);
 
-/* Opens the store so that no file is changed or made, and refuses any but this format. */
-void database_inspect(Database *database, bool has_log);
+/* Opens the store so that no file is changed or made. Returns its format, which is a known one. */
+int database_inspect(Database *database, bool has_log);
 
 /* Has SQLite check its own structures. */
 void database_verify(Database *database);
@@ -77,18 +72,19 @@ void database_set_limit(Database *database, uint64_t bytes);
 
 DatabaseUse database_use(Database *database);
 
-/* Rewrites all that is used, through memory and the log, so that no free page is left. */
-void database_compact(Database *database);
+/* Lowers the extent by up to that many pages, by moving the last ones into free ones. */
+void database_vacuum(Database *database, int pages);
 
-/* Finds the first row whose key is at least `key`. */
+/* Finds the first row whose key is at least `key`. After that, row_next finds each later one. */
 bool row_from(Database *database, Table table, uint64_t key, Row *row);
+bool row_next(Database *database, Table table, Row *row);
 
 bool row_last(Database *database, Table table, Row *row);
 
 /* Of its body, which is not read. 0 if there is no such row. */
 uint64_t row_length(Database *database, Table table, uint64_t key);
 
-/* Replaces any row of that key. Returns the checksum. */
+/* The key must be free. Returns the checksum. */
 uint64_t row_put(Database *database, Table table, uint64_t key, Span body);
 
 /* Deletes the rows with keys from `first` to `last`. */

@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "store/child.h"
+#include "store/sqlite/names.h"
+#include "store/sqlite/reserve.h"
 
 static const char *named_folder;
 
@@ -28,8 +30,22 @@ void fail(const char *format, ...) {
     leave(STORE_FAILING, cause.text);
 }
 
-void fail_to(const char *action, int error) {
-    fail("cannot %s: %s", action, strerror(error));
+bool error_means_no_space(int error) {
+    return error == ENOSPC || error == EDQUOT || error == EFBIG;
+}
+
+void fail_on_file(const char *verb, const char *name, int error) {
+    if (error_means_no_space(error)) {
+        bool was_drafting = unlink(DRAFT_NAME) == 0;
+        /* A store that doesn't exist yet has nothing to load, so the daemon can start without. */
+        if (access(DATABASE_NAME, F_OK) < 0)
+            leave(STORE_FULL, "cannot be created: the disk is full; free some space");
+        if (was_drafting)
+            fail("cannot be upgraded, and is as it was: the disk is full; free as much space "
+                 "as " DATABASE_NAME " takes, and start again");
+        reserve_release();
+    }
+    fail("cannot %s %s: %s", verb, name, strerror(error));
 }
 
 void fail_damaged(const char *format, ...) {
@@ -38,18 +54,14 @@ void fail_damaged(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(detail, sizeof detail, format, arguments);
     va_end(arguments);
+    unlink(DRAFT_NAME);
     fail("is damaged (%s) and was left untouched; restore the folder from a backup, or move it "
          "aside to start without its timers",
          detail);
 }
 
-void fail_to_create(void) {
-    leave(STORE_FULL, "cannot be created: the disk is full; free some space");
-}
-
-void *must_resize(void *memory, size_t size) {
-    memory = realloc(memory, size);
+void *must_have(void *memory) {
     if (!memory)
-        fail_to("allocate memory", ENOMEM);
+        fail("is out of memory");
     return memory;
 }

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -11,6 +13,8 @@
 #include "store/sqlite/checksum.h"
 #include "store/sqlite/fail.h"
 #include "store/sqlite/folder.h"
+#include "store/sqlite/names.h"
+#include "store/sqlite/reserve.h"
 
 #define OLD_CHILD_PATIENCE (60 * SECOND)
 #define BLOCK 4096
@@ -23,19 +27,8 @@
 
 static const char zeros[BLOCK];
 
-static bool means_no_space(int error) {
-    return error == ENOSPC || error == EDQUOT || error == EFBIG;
-}
-
-void files_excuse_creation(int error) {
-    if (means_no_space(error) && access(DATABASE_NAME, F_OK) < 0)
-        fail_to_create();
-}
-
 static noreturn void fail_on(const File *file, const char *verb) {
-    int error = errno;
-    files_excuse_creation(error);
-    fail("cannot %s %s: %s", verb, file->name, strerror(error));
+    fail_on_file(verb, file->name, errno);
 }
 
 static void file_measure(File *file) {
@@ -64,7 +57,7 @@ static bool file_starts_with(const File *file, Span prefix) {
 
 void files_open(Files *files, const char *folder) {
     if (chdir(folder) < 0)
-        fail_to("be entered", errno);
+        fail_on_file("enter", "its folder", errno);
     files->lock = file_open(LOCK_NAME, O_CREAT);
     if (!lock_within(files->lock.fd, OLD_CHILD_PATIENCE))
         fail("is still locked by the store process of an earlier tqd, which may be stuck on the "
@@ -87,8 +80,9 @@ void file_sync(const File *file) {
 }
 
 void files_adopt_draft(Files *files) {
-    files_write_mark(files, 0);
     file_sync(&files->lock);
+    if (files->database.fd >= 0)
+        close(files->database.fd);
     files->database = file_open(DRAFT_NAME, O_CREAT);
     file_sync(&files->database);
     if (rename(DRAFT_NAME, DATABASE_NAME) < 0)
@@ -106,7 +100,8 @@ static void log_rewrite(const File *log) {
     bool written = pread(log->fd, header, sizeof header, 0) == sizeof header &&
                    pwrite(log->fd, header, sizeof header, 0) == sizeof header;
     /* The frames in use are those that repeat the header's salt. */
-    for (off_t at = sizeof header; written && at + sizeof frame <= log->size; at += sizeof frame) {
+    for (uint64_t at = sizeof header; written && at + sizeof frame <= log->size;
+         at += sizeof frame) {
         written = pread(log->fd, frame, sizeof frame, at) == sizeof frame;
         if (written && memcmp(frame + FRAME_SALT_AT, header + HEADER_SALT_AT, SALT_BYTES) != 0)
             return;
@@ -118,6 +113,7 @@ static void log_rewrite(const File *log) {
 
 /* The database needs no rewriting: the log holds every page whose sync there may have failed. */
 void files_recover(Files *files) {
+    reserve_maintain();
     if (files->log.fd < 0)
         files->log = file_open(LOG_NAME, O_CREAT);
     if (files->log_in_use)
@@ -128,7 +124,7 @@ void files_recover(Files *files) {
     file_sync(&files->log);
     file_sync(&files->database);
     if (!folder_sync("."))
-        fail_to("sync its folder", errno);
+        fail_on_file("sync", "its folder", errno);
 }
 
 void files_measure(Files *files) {
@@ -140,9 +136,10 @@ void files_retire_log(Files *files) {
     if (files->log.size && pwrite(files->log.fd, zeros, LOG_HEADER_BYTES, 0) != LOG_HEADER_BYTES)
         fail_on(&files->log, "write");
     file_sync(&files->log);
+    files->log_in_use = false;
 }
 
-uint64_t files_read_mark(const Files *files) {
+static uint64_t read_mark(const Files *files) {
     uint64_t mark[2];
     if (pread(files->lock.fd, mark, sizeof mark, 0) != sizeof mark)
         return 0;
@@ -150,9 +147,17 @@ uint64_t files_read_mark(const Files *files) {
     return le64toh(mark[1]) == checksum_of(synced, SPAN("")) ? synced : 0;
 }
 
+void files_check_mark(const Files *files, uint64_t found, uint64_t known_synced) {
+    uint64_t marked = read_mark(files);
+    if (found < MAX(marked, known_synced))
+        fail_damaged("its last %" PRIu64 " commits are lost; deleting the file \"" LOCK_NAME
+                     "\" accepts that",
+                     MAX(marked, known_synced) - found);
+}
+
 void files_write_mark(const Files *files, uint64_t synced) {
     uint64_t mark[2] = {htole64(synced), htole64(checksum_of(synced, SPAN("")))};
-    if (pwrite(files->lock.fd, mark, sizeof mark, 0) < 0 && !means_no_space(errno))
+    if (pwrite(files->lock.fd, mark, sizeof mark, 0) < 0 && !error_means_no_space(errno))
         fail_on(&files->lock, "write");
 }
 
@@ -161,21 +166,16 @@ bool file_grow(File *file, uint64_t size) {
         return true;
     int error = posix_fallocate(file->fd, (off_t)file->size, (off_t)(size - file->size));
     errno = error;
-    if (error && !means_no_space(error))
+    if (error && !error_means_no_space(error))
         fail_on(file, "extend");
     file_measure(file);
     return !error;
 }
 
-void file_blank(const File *file, uint64_t start) {
-    for (uint64_t at = start; at < file->size;) {
-        uint64_t length = BLOCK - at % BLOCK;
-        if (length > file->size - at)
-            length = file->size - at;
-        if (pwrite(file->fd, zeros, length, (off_t)at) < 0)
+void file_blank(const File *file, uint64_t start, uint64_t end) {
+    for (uint64_t at = start; at < end; at += BLOCK - at % BLOCK)
+        if (pwrite(file->fd, zeros, MIN(BLOCK - at % BLOCK, end - at), (off_t)at) < 0)
             fail_on(file, "write");
-        at += length;
-    }
 }
 
 void file_shrink(File *file, uint64_t size) {

@@ -1,19 +1,8 @@
-/*
- * The store's files, seen from below SQLite: the lock, the syncs and the sizes.
- *
- * The database and its write-ahead log are kept longer than their contents, and the rest of each is
- * allocated on the disk. SQLite then writes only to blocks that no other program can take. The
- * folder is the child's working directory.
- */
+/* The store's files, seen from below SQLite: the lock, the syncs and the sizes. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
-
-#define DATABASE_NAME "tqd.db"
-#define DRAFT_NAME "tqd.db.new"
-#define LOG_NAME "tqd.db-wal"
-#define LOCK_NAME "lock"
 
 #define PAGE_BYTES 4096
 #define LOG_FRAME_BYTES (PAGE_BYTES + 24)
@@ -35,10 +24,6 @@ typedef struct Files {
  */
 void files_open(Files *files, const char *folder);
 
-/* Ends the child if this errno value means that a new store has no space: the daemon still starts.
- */
-void files_excuse_creation(int error);
-
 /* Makes the finished draft the database, in one step, so that an empty one always means damage. */
 void files_adopt_draft(Files *files);
 
@@ -56,16 +41,18 @@ void files_retire_log(Files *files);
  * of the log; this mark shows that something is missing. It isn't synced: an old mark is still
  * true.
  */
-uint64_t files_read_mark(const Files *files);
 void files_write_mark(const Files *files, uint64_t synced);
+
+/* Calls it damage if the mark or `known_synced` is higher than the count that was found. */
+void files_check_mark(const Files *files, uint64_t found, uint64_t known_synced);
 
 void file_sync(const File *file);
 
 /* False if there is no space for that size. A file that is long enough stays as it is. */
 bool file_grow(File *file, uint64_t size);
 
-/* Writes zeros from `start` to the end. Later writes there change no metadata, and sync faster. */
-void file_blank(const File *file, uint64_t start);
+/* Writes zeros from `start` to `end`. Later writes there change no metadata, and sync faster. */
+void file_blank(const File *file, uint64_t start, uint64_t end);
 
 void file_shrink(File *file, uint64_t size);
 

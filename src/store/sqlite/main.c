@@ -1,95 +1,73 @@
-/* The child's life: load, then commit each batch as it comes, and tidy up in between. */
+/* The SQLite child's life: load, then commit each batch as it comes, with housekeeping between. */
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "store/child.h"
-#include "store/sqlite/ledger.h"
-#include "store/sqlite/records.h"
+#include "store/sqlite/backend.h"
+#include "store/sqlite/fail.h"
 
-/* Measuring the room takes a tenth as long as a small commit, so a few of those may go without. */
-#define MOST_UNREPORTED (128 * 1024)
 #define SPACE_RETRY_MS 200
 #define LULL_MS 2
 #define AT_ONCE 0
 #define FOR_EVER (-1)
 
-typedef struct Child {
-    Ledger ledger;
-    ChildStatus told;    /* the last status */
-    uint64_t unreported; /* bytes committed since its room was measured, a page a commit at least */
-} Child;
+static Backend backend;
+static ChildBatch batch; /* the latest */
 
-static void load_record(void *context, const Change *change) {
+static void send_record(void *context, const Change *change) {
     (void)context;
     child_send_record(change);
 }
 
 static void skip_record(void *context, const Change *change) {
-    (void)context;
-    (void)change;
+    (void)context, (void)change;
 }
 
-static void tell_status(Child *child) {
-    uint64_t room = ledger_room(&child->ledger);
-    ChildStatus *told = &child->told;
-    child->unreported = 0;
-    if (told->trouble && told->synced == child->ledger.synced && told->room == room)
+static void report_news(void) {
+    static ChildStatus told;
+    uint64_t room = backend_room(&backend, batch.wanted_room);
+    /* Until the engine asks for room, a large batch is taken on trust where the disk has plenty. */
+    if (room && MIN(backend.space.disk_free, file_size_limit()) > 256 << 20)
+        room = MAX(room, 16 << 20);
+    if (told.trouble && told.synced == backend.journal.synced && told.room == room)
         return;
-    *told = (ChildStatus){child->ledger.synced, room, room ? STORE_OK : STORE_FULL,
-                          "the disk is full; free some space, or cancel timers"};
-    child_report(*told);
+    told = (ChildStatus){backend.journal.synced, room, room ? STORE_OK : STORE_FULL,
+                         "the disk is full; free some space, or cancel timers"};
+    child_report(told);
 }
 
-/* Only a store that is short of space wakes up by itself, to see if some has come back. */
-static void await_batch(Child *child) {
-    bool tidied = false;
+static void await_batch(void) {
     /* A slice takes several times as long as a commit, so none starts between two of a client's. */
-    if (child_await_batch(LULL_MS))
-        return;
-    tell_status(child);
-    while (!child_await_batch(AT_ONCE) && ledger_tidy(&child->ledger))
-        tidied = true;
-    if (tidied && !child_await_batch(AT_ONCE)) {
+    if (backend_has_housekeeping(&backend) && !child_await_batch(LULL_MS)) {
+        while (backend_do_housekeeping(&backend))
+            if (child_await_batch(AT_ONCE))
+                return;
         malloc_trim(0);
-        tell_status(child);
+        report_news();
     }
-    while (child->told.room < ROOM_TIGHT && !child_await_batch(SPACE_RETRY_MS))
-        tell_status(child);
-}
-
-static bool serve_batch(Child *child) {
-    ChildBatch batch;
-    if (!child_take_batch(&batch))
-        return false;
-    ledger_commit(&child->ledger, batch.changes);
-    /* With ample room the reply needn't wait for new figures: if they differ, they follow it. */
-    if (child->told.room == ROOM_AMPLE) {
-        child->told.synced = child->ledger.synced;
-        child_report(child->told);
-    }
-    child->unreported += PAGE_BYTES + batch.changes.length;
-    if (child->told.room != ROOM_AMPLE || child->unreported >= MOST_UNREPORTED)
-        tell_status(child);
-    ledger_catch_up(&child->ledger);
-    return true;
+    /* Only a store that is short of space wakes up by itself, to see if some has come back. */
+    while (!child_await_batch(backend.space.is_short ? SPACE_RETRY_MS : FOR_EVER))
+        report_news();
 }
 
 void store_run_if_child(int argc, char **argv) {
     ChildStart start = child_begin(argc, argv);
     if (!start.place)
         return;
-    static Child child;
     umask(077);
     fail_set_folder(start.place);
-    ledger_open(&child.ledger, start.place, start.known_synced,
-                start.is_first ? load_record : skip_record, NULL);
-    tell_status(&child);
-    do
-        await_batch(&child);
-    while (serve_batch(&child));
-    ledger_close(&child.ledger);
+    backend_open(&backend, start.place, start.known_synced,
+                 start.is_first ? send_record : skip_record);
+    report_news();
+    for (await_batch(); child_take_batch(&batch); await_batch()) {
+        backend_commit(&backend, batch.changes);
+        report_news();
+        backend_catch_up(&backend);
+    }
+    backend_close(&backend);
     _exit(EXIT_SUCCESS);
 }

@@ -1,31 +1,28 @@
 /* Change records in the child, where a lack of memory is fatal. */
 #pragma once
 
-#include <errno.h>
-
 #include "base/buffer.h"
 #include "record/change.h"
 #include "store/sqlite/fail.h"
 
-/* Returns the end, with room for `more` bytes after it. */
-static inline char *records_reserve(Buffer *records, size_t more) {
-    char *tail = buffer_tail(records, more);
-    if (!tail)
-        fail_to("allocate memory", ENOMEM);
-    return tail;
-}
-
 static inline void records_add(Buffer *records, const Change *change) {
-    size_t most = CHANGE_OVERHEAD + change->progress.length + change->definition.length;
-    buffer_commit(records, change_put(records_reserve(records, most), change));
+    char *tail = must_have(buffer_tail(records, change_size_bound(change)));
+    buffer_commit(records, change_put(tail, change));
 }
 
-/* The reserve covers the growth of any progress up to this length. */
-#define PROGRESS_SHORT 48
+static inline void records_copy(Buffer *records, Span bytes) {
+    char *tail = must_have(buffer_tail(records, bytes.length));
+    buffer_commit(records, mempcpy(tail, bytes.bytes, bytes.length));
+}
 
-/* How much folding a record of that length may add to the runs. */
-static inline size_t change_growth(const Change *change, size_t length) {
-    return change->kind == CHANGE_PUT || change->progress.length > PROGRESS_SHORT ? length : 0;
+/* Like change_take, but also gives the record's bytes, and takes a wrong id as malformed. */
+static inline bool records_take(Reader *in, Change *change, Span *record) {
+    const char *start = in->at;
+    if (!change_take(in, change))
+        return false;
+    *record = (Span){start, (size_t)(in->at - start)};
+    return (change->id < INT64_MAX && (change->id == 0) == (change->kind == CHANGE_META)) ||
+           reader_fail(in);
 }
 
 /* Makes `earlier` say what it and `later`, a change of the same id, do together. */

@@ -1,207 +1,165 @@
 #include "store/sqlite/runs.h"
 
-#include <inttypes.h>
+#include <sys/param.h>
 
 #include "store/sqlite/checksum.h"
+#include "store/sqlite/files.h"
 #include "store/sqlite/records.h"
 
-/* Below a page, a row of its own could waste as much space as it fills. */
-#define LARGE_DEFINITION PAGE_BYTES
-
-/* One slice of a fold: runs are taken out of the table, merged with the changes, and packed anew.
- */
-typedef struct Fold {
+/* One slice of a merge. */
+typedef struct Merge {
     Runs *runs;
     Backlog *backlog;
-    int64_t budget;
-    Buffer taken;     /* the run being merged */
-    Buffer packed;    /* what has come out of the merge and is not in a row yet */
-    uint64_t last_id; /* in `packed` */
-    size_t cut;       /* where `packed` first reached RUN_BYTES, or 0 */
-    uint64_t cut_id;
-} Fold;
+    uint64_t budget;
+    uint64_t work;  /* bytes written, and a share of those read */
+    uint64_t taken; /* bytes that came from the backlog */
+    Buffer merged;  /* records that replace some adjacent rows */
+} Merge;
 
 static size_t slot_of(uint64_t id) {
     return checksum_step(0, id) % LARGE_SLOTS;
 }
 
-static void count_large(Runs *runs, uint64_t id, Span definition, int sign) {
-    LargeSlot *slot = &runs->large[slot_of(id)];
-    slot->count += (uint32_t)sign;
-    slot->pages += (uint32_t)(sign * (int)(definition.length / PAGE_BYTES));
-    runs->large_count += (uint64_t)sign;
-}
-
-uint64_t runs_weight_of(const Runs *runs, uint64_t id) {
-    uint64_t weight = runs->count ? runs->bytes / runs->count : 0;
-    if (runs->large_count) {
-        LargeSlot slot = runs->large[slot_of(id)];
-        weight += slot.count ? (uint64_t)slot.pages * PAGE_BYTES / slot.count : 0;
+/* Takes a row's next record, and counts it in (+1) or out (-1). */
+static bool take_counted(Runs *runs, Reader *in, int sign, Change *stored, Span *record) {
+    if (!records_take(in, stored, record)) {
+        if (in->failed)
+            fail_damaged("a run holds a malformed record");
+        return false;
     }
-    return weight;
+    runs->count += (uint64_t)sign;
+    runs->bytes += (uint64_t)sign * record->length;
+    if (record->length >= PAGE_BYTES) {
+        LargeSlot *slot = &runs->large[slot_of(stored->id)];
+        slot->count += (uint32_t)sign;
+        slot->pages += (uint32_t)sign * (uint32_t)(record->length / PAGE_BYTES);
+        runs->large_bytes += (uint64_t)sign * record->length;
+        runs->longest = MAX(runs->longest, record->length);
+    }
+    return true;
 }
 
-static Span large_definition(Runs *runs, uint64_t id) {
-    Row row;
-    if (!row_from(runs->database, TABLE_DEFINITIONS, id, &row) || row.key != id)
-        fail_damaged("the definition of timer %" PRIu64 " is missing", id);
-    return row.body;
+uint64_t runs_guess_length(const Runs *runs, uint64_t id) {
+    LargeSlot slot = runs->large_bytes ? runs->large[slot_of(id)] : (LargeSlot){0};
+    if (slot.count)
+        return (uint64_t)slot.pages * PAGE_BYTES / slot.count;
+    return runs->count ? (runs->bytes - runs->large_bytes) / runs->count : 0;
 }
 
-static bool take_stored(Reader *in, Change *stored) {
-    if (change_take(in, stored))
-        return true;
-    if (in->failed)
-        fail_damaged("a run holds a malformed record");
-    return false;
-}
-
-static bool is_whole(const Change *change) {
+static bool makes_an_object(const Change *change) {
     return change->kind == CHANGE_PUT || change->kind == CHANGE_META;
 }
 
 static void visit_new_below(Backlog *backlog, uint64_t id, ChangeVisitor *visit, void *context) {
     while (backlog_next_id(backlog) < id) {
         Change change = backlog_take(backlog);
-        if (is_whole(&change))
+        if (makes_an_object(&change))
             visit(context, &change);
     }
 }
 
-void runs_load(Runs *runs, Backlog *backlog, ChangeVisitor *visit, void *context) {
-    Row row;
-    for (uint64_t key = 0; row_from(runs->database, TABLE_RUNS, key, &row); key = row.key + 1) {
-        runs->bytes += row.body.length;
+uint64_t runs_load(Runs *runs, Backlog *backlog, ChangeVisitor *visit, void *context) {
+    Row row = {0};
+    for (bool found = row_from(runs->database, TABLE_RUNS, 0, &row); found;
+         found = row_next(runs->database, TABLE_RUNS, &row)) {
         runs->digest ^= row.checksum;
         Reader in = reader_of(row.body);
-        for (Change stored; take_stored(&in, &stored); runs->count++) {
+        Span record;
+        for (Change stored; take_counted(runs, &in, +1, &stored, &record);) {
             visit_new_below(backlog, stored.id, visit, context);
-            if (stored.kind == CHANGE_PROGRESS) {
-                stored.kind = CHANGE_PUT;
-                stored.definition = large_definition(runs, stored.id);
-                count_large(runs, stored.id, stored.definition, +1);
-            }
             if (backlog_next_id(backlog) == stored.id) {
                 Change later = backlog_take(backlog);
                 change_combine(&stored, &later);
             }
-            if (is_whole(&stored))
+            if (stored.kind != CHANGE_DELETE)
                 visit(context, &stored);
         }
     }
     visit_new_below(backlog, BACKLOG_END, visit, context);
+    return row.key;
 }
 
-static void write_run(Fold *fold, size_t length, uint64_t last_id) {
-    Runs *runs = fold->runs;
-    Buffer *packed = &fold->packed;
-    runs->digest ^=
-        row_put(runs->database, TABLE_RUNS, last_id, (Span){buffer_span(packed).bytes, length});
-    runs->bytes += length;
-    buffer_consume(packed, length);
-    fold->cut = 0;
-}
-
-/* A run is cut off only when the rest is enough for another, so no scraps arise. */
-static void pack(Fold *fold, const Change *change) {
-    size_t before = buffer_length(&fold->packed);
-    records_add(&fold->packed, change);
-    fold->budget -= (int64_t)(buffer_length(&fold->packed) - before);
-    fold->last_id = change->id;
-    if (!fold->cut && buffer_length(&fold->packed) >= RUN_BYTES) {
-        fold->cut = buffer_length(&fold->packed);
-        fold->cut_id = change->id;
-    }
-    if (fold->cut && buffer_length(&fold->packed) >= fold->cut + RUN_BYTES / 2)
-        write_run(fold, fold->cut, fold->cut_id);
-}
-
-/* Stores a change to an id that the runs don't hold. */
-static void add(Fold *fold, Change change) {
-    Runs *runs = fold->runs;
-    fold->budget -= CHANGE_OVERHEAD;
-    if (!is_whole(&change))
-        return;
-    if (change.definition.length >= LARGE_DEFINITION) {
-        row_put(runs->database, TABLE_DEFINITIONS, change.id, change.definition);
-        count_large(runs, change.id, change.definition, +1);
-        fold->budget -= (int64_t)change.definition.length + 2 * PAGE_BYTES;
-        change = (Change){CHANGE_PROGRESS, change.id, change.progress, SPAN("")};
-    }
-    runs->count++;
-    pack(fold, &change);
-}
-
-static void drop(Fold *fold, const Change *stored) {
-    Runs *runs = fold->runs;
-    runs->count--;
-    if (stored->kind != CHANGE_PROGRESS)
-        return;
-    Span definition = large_definition(runs, stored->id);
-    count_large(runs, stored->id, definition, -1);
-    fold->budget -= (int64_t)definition.length / 8 + 4 * PAGE_BYTES;
-    rows_delete(runs->database, TABLE_DEFINITIONS, stored->id, stored->id);
-}
-
-static uint64_t next_id(const Fold *fold) {
-    return fold->budget > 0 ? backlog_next_id(fold->backlog) : BACKLOG_END;
-}
-
-static void add_below(Fold *fold, uint64_t id) {
-    while (next_id(fold) < id)
-        add(fold, backlog_take(fold->backlog));
-}
-
-static void merge_record(Fold *fold, Change stored) {
-    add_below(fold, stored.id);
-    if (next_id(fold) == stored.id) {
-        Change later = backlog_take(fold->backlog);
-        if (later.kind != CHANGE_PROGRESS) {
-            drop(fold, &stored);
-            add(fold, later);
-            return;
+void runs_insert(Runs *runs, Span records) {
+    Reader in = reader_of(records);
+    const char *start = in.at;
+    Span record;
+    for (Change stored; take_counted(runs, &in, +1, &stored, &record);) {
+        Span row = {start, (size_t)(in.at - start)};
+        /* A short remainder stays with this row. */
+        if (reader_done(&in) || (row.length >= RUN_BYTES && in.end - in.at >= RUN_BYTES / 4)) {
+            runs->digest ^= row_put(runs->database, TABLE_RUNS, stored.id, row);
+            start = in.at;
         }
-        stored.progress = later.progress;
     }
-    pack(fold, &stored);
 }
 
-static void merge_run(Fold *fold, const Row *row) {
-    Runs *runs = fold->runs;
-    char *copy = records_reserve(&fold->taken, row->body.length);
-    memcpy(copy, row->body.bytes, row->body.length);
-    rows_delete(runs->database, TABLE_RUNS, row->key, row->key);
-    runs->digest ^= row->checksum;
-    runs->bytes -= row->body.length;
-    fold->budget -= 2 * PAGE_BYTES;
-    Reader in = reader_of((Span){copy, row->body.length});
-    for (Change stored; take_stored(&in, &stored);)
-        merge_record(fold, stored);
+static uint64_t next_id(const Merge *merge) {
+    return merge->taken < merge->budget ? backlog_next_id(merge->backlog) : BACKLOG_END;
 }
 
-/* Rewrites the run that the next change belongs in, and takes in more while it is too short. */
-static void fold_next_run(Fold *fold) {
-    Database *database = fold->runs->database;
+static Change take_change(Merge *merge) {
+    Change change = backlog_take(merge->backlog);
+    merge->taken += 1 + change.progress.length + change.definition.length;
+    return change;
+}
+
+static void add_new_below(Merge *merge, uint64_t id) {
+    while (next_id(merge) < id) {
+        Change change = take_change(merge);
+        if (makes_an_object(&change))
+            records_add(&merge->merged, &change);
+    }
+}
+
+static void merge_row(Merge *merge, const Row *row) {
+    merge->runs->digest ^= row->checksum;
+    merge->work += MIN(2 * row->body.length, PAGE_BYTES) + row->body.length / 4;
+    Reader in = reader_of(row->body);
+    Span record;
+    for (Change stored; take_counted(merge->runs, &in, -1, &stored, &record);) {
+        add_new_below(merge, stored.id);
+        if (next_id(merge) != stored.id) {
+            records_copy(&merge->merged, record);
+            continue;
+        }
+        Change later = take_change(merge);
+        change_combine(&stored, &later);
+        if (stored.kind != CHANGE_DELETE)
+            records_add(&merge->merged, &stored);
+    }
+}
+
+/* The next row is taken along if it has changes too, or if it fits beside what is left so far. */
+static bool takes_along(const Merge *merge, const Row *row) {
+    size_t length = buffer_length(&merge->merged);
+    return merge->work + length < merge->budget &&
+           (next_id(merge) <= row->key || (length && length + row->body.length <= RUN_BYTES));
+}
+
+/* Rewrites the row that the next change belongs in, and as many after it as is worth while. */
+static void merge_adjacent_rows(Merge *merge) {
+    Database *database = merge->runs->database;
+    uint64_t first = next_id(merge);
+    uint64_t last = first;
     Row row;
-    bool found = row_from(database, TABLE_RUNS, next_id(fold), &row);
-    if (!found) {
-        if (row_last(database, TABLE_RUNS, &row) && row.body.length < RUN_BYTES)
-            merge_run(fold, &row);
-        add_below(fold, BACKLOG_END);
+    bool found = row_from(database, TABLE_RUNS, first, &row);
+    for (bool goes_on = found; goes_on; goes_on = found && takes_along(merge, &row)) {
+        merge_row(merge, &row);
+        last = row.key;
+        found = row_next(database, TABLE_RUNS, &row);
     }
-    while (found) {
-        merge_run(fold, &row);
-        found = buffer_length(&fold->packed) && buffer_length(&fold->packed) < RUN_BYTES / 2 &&
-                row_from(database, TABLE_RUNS, row.key + 1, &row);
-    }
-    if (buffer_length(&fold->packed))
-        write_run(fold, buffer_length(&fold->packed), fold->last_id);
+    if (!found)
+        add_new_below(merge, BACKLOG_END);
+    rows_delete(database, TABLE_RUNS, first, last);
+    runs_insert(merge->runs, buffer_span(&merge->merged));
+    /* Each place costs the pages around it too. */
+    merge->work += buffer_length(&merge->merged) + 3 * PAGE_BYTES;
+    buffer_truncate(&merge->merged, 0);
 }
 
-void runs_fold(Runs *runs, Backlog *backlog, uint64_t budget) {
-    Fold fold = {.runs = runs, .backlog = backlog, .budget = (int64_t)budget};
-    while (next_id(&fold) != BACKLOG_END)
-        fold_next_run(&fold);
-    buffer_free(&fold.taken);
-    buffer_free(&fold.packed);
+void runs_merge(Runs *runs, Backlog *backlog, uint64_t budget) {
+    Merge merge = {.runs = runs, .backlog = backlog, .budget = budget};
+    while (merge.work < budget && next_id(&merge) != BACKLOG_END)
+        merge_adjacent_rows(&merge);
+    buffer_free(&merge.merged);
 }

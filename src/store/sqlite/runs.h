@@ -1,19 +1,18 @@
 /*
- * The timers as of the last fold: change records by rising id, packed into rows that are keyed by
- * their last id. Every run but the last holds at least half of RUN_BYTES.
- *
- * A large definition has a row of its own, so that a fold doesn't rewrite it. Its place in the run
- * is a CHANGE_PROGRESS.
+ * The runs: rows that hold one record for each object, by rising id, and are keyed by their last.
+ * New objects have the highest ids, so they are appended, and stay in place until a merge brings
+ * changes to their row.
  */
 #pragma once
 
 #include "store/sqlite/backlog.h"
 #include "store/sqlite/database.h"
 
-#define RUN_BYTES (16 * 1024)
+/* A row ends with the record that brings it to this length. */
+#define RUN_BYTES (32 * 1024)
 #define LARGE_SLOTS 65536
 
-/* The large definitions whose ids share a hash. */
+/* The records of a page or more whose ids share a hash. */
 typedef struct LargeSlot {
     uint32_t count;
     uint32_t pages;
@@ -21,20 +20,26 @@ typedef struct LargeSlot {
 
 typedef struct Runs {
     Database *database;
-    uint64_t count;  /* of records */
-    uint64_t bytes;  /* without the large definitions */
-    uint64_t digest; /* all the runs' checksums, XORed: a lost or stale row changes it */
-    uint64_t large_count;
+    uint64_t count; /* of records */
+    uint64_t bytes;
+    uint64_t digest;  /* all the rows' checksums, XORed: a lost or stale row changes it */
+    uint64_t longest; /* no record is longer */
+    uint64_t large_bytes;
     LargeSlot large[LARGE_SLOTS];
 } Runs;
 
 typedef void ChangeVisitor(void *context, const Change *change);
 
-/* Reads and counts all the runs. Visits the live records, as the backlog changes them, by id. */
-void runs_load(Runs *runs, Backlog *backlog, ChangeVisitor *visit, void *context);
+/* Reads and counts all the rows, and visits each live object as the backlog changes it, by rising
+ * id. Returns the last row's key. */
+uint64_t runs_load(Runs *runs, Backlog *backlog, ChangeVisitor *visit, void *context);
 
-/* Moves changes from the backlog into the runs, until it has written about `budget` bytes. */
-void runs_fold(Runs *runs, Backlog *backlog, uint64_t budget);
+/* Stores records by rising id, from a range of ids in which no row has any. */
+void runs_insert(Runs *runs, Span records);
 
-/* Estimates, without reading the disk, how many bytes deleting this timer would free. */
-uint64_t runs_weight_of(const Runs *runs, uint64_t id);
+/* Moves changes from the backlog into the rows, until it has done about `budget` bytes of work. It
+ * writes at most twice that, one more row, and one more record. */
+void runs_merge(Runs *runs, Backlog *backlog, uint64_t budget);
+
+/* Estimates, without reading the disk, the length of an object's record. */
+uint64_t runs_guess_length(const Runs *runs, uint64_t id);

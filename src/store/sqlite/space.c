@@ -2,26 +2,33 @@
 
 #include <sys/param.h>
 
+#include "record/change.h"
+#include "store/sqlite/reserve.h"
+#include "store/sqlite/runs.h"
+
 #define KIB UINT64_C(1024)
 #define MIB (1024 * KIB)
 
-#define ROOM_WANTED MIB
+#define ROOM_USUAL MIB
 #define ROOM_LEAST (16 * KIB)
-#define RESERVE_BASE (256 * KIB)
-#define EDIT_BYTES 32      /* reserved for each timer: a DELETE or PROGRESS in one batch */
-#define PROGRESS_GROWTH 12 /* reserved for each timer: its progress may get longer */
-#define BATCH_MOST (9 * MIB)
-#define TRANSACTION_OVERHEAD (12 * PAGE_BYTES) /* inner pages that change with the rows */
-#define MOST_BLANKED (4 * MIB)
+#define SLICE_LEAST (32 * KIB)
+#define SLICE_MOST (256 * KIB)
+#define TRANSACTION_OVERHEAD (16 * PAGE_BYTES) /* inner pages that change with the rows */
 
-/* A PUT lies in the journal and in the runs at once, and adds to the reserve. */
-#define DATABASE_BYTES_PER_PUT_BYTE 3
+/* Kept in each file, for one piece of a batch or one slice of a merge. */
+#define WORKSPACE (256 * KIB)
 
 /* A disk with less than this is full. The store's own growth stops at twice as much. */
 #define DISK_FULL (64 * KIB)
 
-/* Reserving for the largest batch would cost 36 MiB, so on such a disk ROOM_AMPLE is on trust. */
+/* A disk with more than this is looked at only now and then, and the log may grow for speed. */
 #define DISK_AMPLE (256 * MIB)
+#define UNMEASURED_MOST MIB
+#define LOG_BUSY (4 * MIB)
+
+/* These keep each step to some milliseconds. */
+#define RESIZE_MOST (16 * MIB)
+#define VACUUM_PAGES 32
 
 typedef struct Sizes {
     uint64_t database;
@@ -32,54 +39,50 @@ static uint64_t excess(uint64_t amount, uint64_t over) {
     return amount > over ? amount - over : 0;
 }
 
+/* Rows leave some of their pages unused, and the log has a header for each page. */
 static uint64_t as_pages(uint64_t bytes) {
-    return bytes + bytes / 32;
+    return bytes + bytes / 8;
 }
 
-/* A row leaves at worst a quarter of its pages unused. */
-static uint64_t after_fold(const Space *space, Duties duties) {
-    return space->use.used + space->unmeasured + duties.unfolded + duties.unfolded / 3;
+static uint64_t after_merge(const Space *space, Contents contents) {
+    return space->use.used + space->unmeasured + as_pages(contents.unmerged);
 }
 
-static Sizes sizes_for(const Space *space, Duties duties, uint64_t room) {
-    uint64_t edits = MIN(EDIT_BYTES * duties.timers, BATCH_MOST);
-    uint64_t reserve = RESERVE_BASE + edits + PROGRESS_GROWTH * duties.timers;
+/*
+ * Rewritten rows may fill their pages less well than they did. A record that goes through the
+ * journal lies there and in the runs at once, so room counts twice in the database.
+ */
+static Sizes sizes_for(const Space *space, Contents contents, uint64_t room) {
+    uint64_t growth = as_pages(PROGRESS_RESERVED * contents.objects) + contents.run_bytes / 16;
     return (Sizes){
-        after_fold(space, duties) + reserve + room * DATABASE_BYTES_PER_PUT_BYTE,
-        RESERVE_BASE + as_pages(edits + room),
+        after_merge(space, contents) + WORKSPACE + growth + 2 * as_pages(room),
+        WORKSPACE + as_pages(contents.longest) + as_pages(room),
     };
-}
-
-static Sizes in_whole_pages(Sizes sizes) {
-    return (Sizes){roundup(sizes.database, PAGE_BYTES), roundup(sizes.log, PAGE_BYTES)};
 }
 
 /* Growing in steps keeps it off the path of nearly every commit. */
 static Sizes with_slack(Sizes sizes) {
-    return in_whole_pages((Sizes){sizes.database + sizes.database / 8, sizes.log + sizes.log / 8});
+    return (Sizes){sizes.database + MIN(sizes.database / 8, RESIZE_MOST),
+                   sizes.log + sizes.log / 8};
 }
 
-static void note_capacity(Space *space) {
-    space->database_capacity = MIN(space->files->database.size, space->size_limit);
-    space->log_capacity = MIN(space->files->log.size, space->size_limit);
-    database_set_limit(space->database, space->database_capacity);
+static Sizes capacity(const Space *space) {
+    return (Sizes){MIN(space->files->database.size, space->size_limit),
+                   MIN(space->files->log.size, space->size_limit)};
+}
+
+static bool holds(const Space *space, Sizes sizes) {
+    return sizes.database <= capacity(space).database && sizes.log <= capacity(space).log;
 }
 
 void space_measure(Space *space) {
+    space->reserve_is_whole = reserve_maintain();
     files_measure(space->files);
     space->use = database_use(space->database);
     space->unmeasured = 0;
     space->disk_free = file_disk_free(&space->files->database);
     space->size_limit = file_size_limit();
-    note_capacity(space);
-}
-
-void space_note_commit(Space *space, uint64_t batch_bytes) {
-    space->unmeasured += as_pages(batch_bytes) + PAGE_BYTES;
-}
-
-static bool holds(const Space *space, Sizes sizes) {
-    return sizes.database <= space->database_capacity && sizes.log <= space->log_capacity;
+    database_set_limit(space->database, capacity(space).database);
 }
 
 /* Checks first, so that one file doesn't take what is of no use without the other. */
@@ -88,7 +91,7 @@ static bool grow(Space *space, Sizes sizes, uint64_t leave_free) {
         return true;
     Files *files = space->files;
     Sizes old = {files->database.size, files->log.size};
-    sizes = in_whole_pages(sizes);
+    sizes = (Sizes){roundup(sizes.database, PAGE_BYTES), roundup(sizes.log, PAGE_BYTES)};
     uint64_t more = excess(sizes.database, old.database) + excess(sizes.log, old.log);
     if (more + leave_free > space->disk_free || MAX(sizes.database, sizes.log) > space->size_limit)
         return false;
@@ -96,58 +99,92 @@ static bool grow(Space *space, Sizes sizes, uint64_t leave_free) {
     /* SQLite calls it damage if a power cut leaves the file much shorter than its log expects. */
     if (files->database.size > old.database)
         file_sync(&files->database);
-    if (files->log.size > old.log && old.log < MOST_BLANKED)
-        file_blank(&files->log, old.log);
+    if (!reserve_is_needed())
+        file_blank(&files->log, old.log, MIN(files->log.size, LOG_BUSY));
     space_measure(space);
     return grown;
 }
 
-void space_note_disk(Space *space, Duties duties) {
-    if (!space->disk_full)
-        space->timers_when_filled = duties.timers;
-    space->disk_full = space->disk_free < DISK_FULL;
+/* On a small disk, the usual room would leave little for the objects themselves. */
+static uint64_t usual_room(const Space *space) {
+    uint64_t ours = space->files->database.size + space->files->log.size;
+    uint64_t share = (MIN(space->disk_free, DISK_AMPLE) + ours) / 16 / ROOM_LEAST * ROOM_LEAST;
+    return MAX(ROOM_LEAST, MIN(share, ROOM_USUAL));
 }
 
-void space_provide(Space *space, Duties duties) {
-    Sizes wanted = sizes_for(space, duties, ROOM_WANTED);
-    if (holds(space, wanted) || grow(space, with_slack(wanted), 2 * DISK_FULL))
+static bool provide(Space *space, Contents contents, uint64_t room) {
+    return grow(space, sizes_for(space, contents, room), 2 * DISK_FULL);
+}
+
+/* Returns the room that it found: all of it, else the wanted part, else what little there is. */
+static uint64_t provide_most(Space *space, Contents contents, uint64_t wanted) {
+    uint64_t room = usual_room(space) + wanted;
+    Sizes sizes = sizes_for(space, contents, room);
+    if (holds(space, sizes) || grow(space, with_slack(sizes), 2 * DISK_FULL) ||
+        provide(space, contents, room))
+        return room;
+    if (wanted >= ROOM_LEAST && provide(space, contents, wanted))
+        return wanted;
+    for (room = usual_room(space); room >= ROOM_LEAST; room /= 2)
+        if (provide(space, contents, room))
+            return room;
+    return 0;
+}
+
+/*
+ * When another program fills the disk, the store says so at once, although it has some room left.
+ * That ends when space returns, or when cancelling has made real room inside the files.
+ */
+static bool is_crowded_out(Space *space, Contents contents) {
+    if (!space->disk_is_full)
+        space->objects_when_filled = contents.objects;
+    space->disk_is_full = space->disk_free < DISK_FULL;
+    return !space->reserve_is_whole ||
+           (space->disk_is_full &&
+            contents.objects >= space->objects_when_filled - space->objects_when_filled / 8);
+}
+
+void space_offer(Space *space, Contents contents, uint64_t wanted_room) {
+    uint64_t target = usual_room(space) + wanted_room;
+    if (space->is_short || space->disk_free < DISK_AMPLE || space->unmeasured > UNMEASURED_MOST ||
+        !holds(space, sizes_for(space, contents, target)))
+        space_measure(space);
+    space->room = is_crowded_out(space, contents) ? 0 : provide_most(space, contents, wanted_room);
+    /* There, what is written takes new space in both files, whatever they have allocated. */
+    if (reserve_is_needed())
+        space->room = MIN(space->room, space->disk_free / 4);
+    space->is_short = space->room < usual_room(space) + wanted_room;
+    space->offers[0] = MAX(space->offers[0], space->room);
+}
+
+void space_note_batch(Space *space) {
+    space->offers[1] = space->offers[0];
+    space->offers[0] = 0;
+}
+
+static void clear_log_for(Space *space, uint64_t bytes) {
+    if (space->database->log_used + bytes <= capacity(space).log)
         return;
-    for (uint64_t room = ROOM_WANTED / 2; room >= ROOM_LEAST; room /= 2)
-        if (grow(space, sizes_for(space, duties, room), 2 * DISK_FULL))
-            return;
-    grow(space, sizes_for(space, duties, 0), 0);
+    database_checkpoint(space->database);
+    /* A longer log has fewer checkpoints. */
+    grow(space, (Sizes){0, LOG_BUSY}, DISK_AMPLE);
 }
 
-uint64_t space_room(const Space *space, Duties duties) {
-    /* Say at once that the disk is full, until cancelling has made real room inside the files. */
-    if (space->disk_full &&
-        duties.timers >= space->timers_when_filled - space->timers_when_filled / 8)
-        return 0;
-    Sizes kept = sizes_for(space, duties, 0);
-    uint64_t in_database = excess(space->database_capacity, kept.database);
-    uint64_t in_log = excess(space->log_capacity, kept.log);
-    uint64_t room = MIN(in_database / DATABASE_BYTES_PER_PUT_BYTE, in_log - in_log / 33);
-    uint64_t could_grow = MIN(space->disk_free, excess(space->size_limit, kept.database));
-    if (holds(space, sizes_for(space, duties, ROOM_WANTED)) && could_grow >= DISK_AMPLE)
-        return ROOM_AMPLE;
-    return room < ROOM_LEAST ? 0 : MIN(room, ROOM_WANTED);
+bool space_admit(Space *space, Contents with_it, uint64_t bytes) {
+    uint64_t written = as_pages(bytes) + TRANSACTION_OVERHEAD;
+    if (!grow(space, (Sizes){after_merge(space, with_it) + written + TRANSACTION_OVERHEAD, written},
+              0))
+        return false;
+    clear_log_for(space, written);
+    space->unmeasured += as_pages(bytes) + 2 * PAGE_BYTES;
+    return true;
 }
 
-bool space_admit(Space *space, Duties with_batch, uint64_t batch_bytes) {
-    uint64_t written = as_pages(batch_bytes) + TRANSACTION_OVERHEAD;
-    uint64_t fold_overhead = 2 * TRANSACTION_OVERHEAD;
-    return grow(space, (Sizes){after_fold(space, with_batch) + written + fold_overhead, written},
-                0);
-}
-
-void space_clear_log(Space *space, uint64_t bytes) {
-    uint64_t used = space->database->log_used;
-    if (used + as_pages(bytes) + TRANSACTION_OVERHEAD > space->log_capacity)
-        database_checkpoint(space->database);
-}
-
-uint64_t space_slice(const Space *space) {
-    return MAX(32 * KIB, MIN(space->log_capacity / 16, 256 * KIB));
+uint64_t space_begin_slice(Space *space, Contents contents) {
+    uint64_t budget = MAX(SLICE_LEAST, MIN(capacity(space).log / 16, SLICE_MOST));
+    clear_log_for(space,
+                  as_pages(2 * (budget + RUN_BYTES + contents.longest)) + TRANSACTION_OVERHEAD);
+    return budget;
 }
 
 void space_close(Space *space) {
@@ -156,30 +193,47 @@ void space_close(Space *space) {
     files_retire_log(space->files);
 }
 
-static bool compact(Space *space) {
-    if (!grow(space, (Sizes){0, as_pages(space->use.used) + RESERVE_BASE}, 0))
+/* The daemon fills a batch while the one before is committed, so two batches' offers still hold. */
+static Sizes sizes_needed(const Space *space, Contents contents) {
+    uint64_t room = MAX(usual_room(space), MAX(space->offers[0], space->offers[1]));
+    Sizes sizes = with_slack(sizes_for(space, contents, room));
+    return (Sizes){roundup(sizes.database, PAGE_BYTES), MAX(sizes.log, LOG_BUSY)};
+}
+
+bool space_is_oversized(const Space *space, Contents contents) {
+    Sizes needed = sizes_needed(space, contents);
+    return space->is_shrinking || space->files->database.size > 2 * needed.database ||
+           space->files->log.size > needed.log + MIB;
+}
+
+/* Moving one inner page changes the entries of hundreds of others in SQLite's pointer maps. */
+static bool vacuum_some(Space *space) {
+    uint64_t written =
+        WORKSPACE + VACUUM_PAGES * 3 * PAGE_BYTES + MIN(space->use.extent / 512, 2 * MIB);
+    if (!grow(space, (Sizes){0, written}, 0))
         return false;
-    database_checkpoint(space->database);
-    database_compact(space->database);
-    space_measure(space);
+    clear_log_for(space, written);
+    database_vacuum(space->database, VACUUM_PAGES);
     return true;
 }
 
-bool space_shrink(Space *space, Duties duties) {
-    Files *files = space->files;
-    Sizes wanted = sizes_for(space, duties, ROOM_WANTED);
-    /* Compacting holds up commits in proportion to what is used, so it must gain much more. */
-    bool database_too_long = files->database.size > 2 * (wanted.database + space->use.used);
-    bool log_too_long = files->log.size > 2 * wanted.log + MIB;
-    if (database_too_long ? !compact(space) : !log_too_long)
+bool space_shrink(Space *space, Contents contents) {
+    if (!space_is_oversized(space, contents))
         return false;
-    wanted = with_slack(wanted);
-    /* SQLite remembers the files' sizes, and a log cut short would replay old pages. */
-    space_close(space);
-    if (database_too_long)
-        file_shrink(&files->database, MAX(wanted.database, space->use.extent));
-    file_shrink(&files->log, wanted.log);
-    database_open(space->database);
+    Files *files = space->files;
+    Sizes needed = sizes_needed(space, contents);
+    uint64_t one_step = excess(files->database.size, RESIZE_MOST);
+    uint64_t size = MAX(needed.database, one_step);
+    space->is_shrinking = space->use.extent > size || size > needed.database;
+    if (space->use.extent <= size) {
+        /* SQLite remembers the files' sizes, and a log cut short would replay old pages. */
+        space_close(space);
+        file_shrink(&files->database, size);
+        file_shrink(&files->log, needed.log);
+        database_open(space->database);
+    } else if (!vacuum_some(space)) {
+        return space->is_shrinking = false;
+    }
     space_measure(space);
     return true;
 }

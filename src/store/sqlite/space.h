@@ -1,66 +1,59 @@
 /*
  * How much disk the store holds, and what it may promise on the strength of that.
  *
- * The unused part of each file is, in this order: what the accepted timers still need, a reserve
- * for deletions and progress, and room for new timers. Only the room is ever offered, so the rest
- * is there whatever happens to the disk.
+ * Both files are longer than their contents, and the rest is allocated, so that no other program
+ * can take it. It is, in this order: what the stored objects may still need, for their progress and
+ * their deletion, and room for new ones. Only the room is ever offered.
  */
 #pragma once
 
 #include "store/sqlite/database.h"
 #include "store/sqlite/files.h"
 
-/* What the store has taken on. */
-typedef struct Duties {
-    uint64_t timers;
-    uint64_t unfolded; /* bytes that folding the journal may add to the runs */
-} Duties;
+/* What the store holds. */
+typedef struct Contents {
+    uint64_t objects;
+    uint64_t run_bytes;
+    uint64_t unmerged; /* bytes of records in the journal, which a merge may add to the runs */
+    uint64_t longest;  /* record */
+} Contents;
 
 typedef struct Space {
     Files *files;
     Database *database;
     DatabaseUse use;
-    uint64_t unmeasured; /* what commits may have added to it since */
-    uint64_t database_capacity;
-    uint64_t log_capacity;
+    uint64_t unmeasured; /* what commits may have added to `use` since it was measured */
     uint64_t disk_free;
     uint64_t size_limit;
-    bool disk_full;
-    uint64_t timers_when_filled;
+    bool reserve_is_whole;
+    bool disk_is_full;
+    uint64_t objects_when_filled;
+    uint64_t room;      /* as last offered */
+    bool is_short;      /* that was less than the daemon should have */
+    uint64_t offers[2]; /* the most since the last batch, and since the one before */
+    bool is_shrinking;
 } Space;
-
-/* Below this much room, the largest single timer might be refused. */
-#define ROOM_TIGHT (320 * 1024)
-
-/* The room on a disk that is far from full. */
-#define ROOM_AMPLE (16 * 1024 * 1024)
 
 /* Brings the figures up to date. */
 void space_measure(Space *space);
 
-/* Allows for a commit until the next measuring. */
-void space_note_commit(Space *space, uint64_t batch_bytes);
+/* Grows the files as far as needed and possible, and sets `room` and `is_short`. */
+void space_offer(Space *space, Contents contents, uint64_t wanted_room);
 
-/* Notices when the disk fills up, and when it no longer is full. */
-void space_note_disk(Space *space, Duties duties);
+/* Whether a transaction of that many bytes can be committed and later merged. If so, it is next. */
+bool space_admit(Space *space, Contents with_it, uint64_t bytes);
 
-/* Grows the files towards the full reserve and room, as far as the disk allows. */
-void space_provide(Space *space, Duties duties);
+/* Call after each batch. */
+void space_note_batch(Space *space);
 
-/* What store_room says. 0 means that the store is full. */
-uint64_t space_room(const Space *space, Duties duties);
+/* Prepares for one slice of a merge, and returns its budget. */
+uint64_t space_begin_slice(Space *space, Contents contents);
 
-/* Whether a batch can be committed and later folded. Grows the files if it must. */
-bool space_admit(Space *space, Duties with_batch, uint64_t batch_bytes);
+/* Whether the files are far larger than they need be. */
+bool space_is_oversized(const Space *space, Contents contents);
 
-/* Call before a transaction that changes about that many bytes: it may need a checkpoint first. */
-void space_clear_log(Space *space, uint64_t bytes);
-
-/* The bytes that one slice of housekeeping may write. */
-uint64_t space_slice(const Space *space);
-
-/* Gives space back if the files are far larger than they need be. False if it does nothing. */
-bool space_shrink(Space *space, Duties duties);
+/* Does one slice of giving space back. False if it can do nothing. */
+bool space_shrink(Space *space, Contents contents);
 
 /* Leaves everything in the database file, and closes SQLite. */
 void space_close(Space *space);

@@ -1,0 +1,2 @@
+TESTS += tests/node/run
+EXTRA_DIST += tests/node

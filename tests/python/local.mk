@@ -1,0 +1,2 @@
+TESTS += tests/python/run
+EXTRA_DIST += tests/python

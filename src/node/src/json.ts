@@ -1,0 +1,68 @@
+// JSON that reads back as what was written. JSON.stringify turns NaN into null and a Map into {},
+// and JSON.parse rounds large integers.
+
+import { randomUUID } from "node:crypto";
+
+const MAX_DEPTH = 500;
+
+function refuse(what: string): never {
+  throw new TypeError(`JSON cannot hold ${what}`);
+}
+
+function numberText(value: number): string {
+  if (Number.isSafeInteger(value)) return Object.is(value, -0) ? "-0" : String(value);
+  if (!Number.isFinite(value)) refuse(String(value));
+  // Without an exponent, a large one would come back as a bigint.
+  return Number.isInteger(value) ? value.toExponential() : String(value);
+}
+
+function objectText(value: object, depth: number): string {
+  if (depth > MAX_DEPTH) refuse("a value that contains itself");
+  let text = "";
+  if (Array.isArray(value)) {
+    for (const item of value) text += (text && ",") + stringify(item, depth + 1);
+    return `[${text}]`;
+  }
+  // Not compared with Object.prototype: test runners such as Jest have one of their own.
+  const prototype: unknown = Object.getPrototypeOf(value);
+  if (prototype !== null && Object.getPrototypeOf(prototype) !== null)
+    refuse(`a ${value.constructor.name}, which would come back as something else`);
+  for (const key of Object.keys(value)) {
+    const item = (value as Record<string, unknown>)[key];
+    if (item !== undefined)
+      text += `${text && ","}${JSON.stringify(key)}:${stringify(item, depth + 1)}`;
+  }
+  return `{${text}}`;
+}
+
+export function stringify(value: unknown, depth = 0): string {
+  switch (typeof value) {
+    case "string":
+      return JSON.stringify(value);
+    case "number":
+      return numberText(value);
+    case "boolean":
+    case "bigint":
+      return String(value);
+    case "object":
+      return value === null ? "null" : objectText(value, depth);
+    default:
+      return refuse(value === undefined ? "undefined" : `a ${typeof value}`);
+  }
+}
+
+const MAYBE_UNSAFE = /\d{17}|9\d{15}/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+/** An integer that a number cannot hold exactly becomes a bigint. */
+export function parse(text: string): unknown {
+  if (!MAYBE_UNSAFE.test(text)) return JSON.parse(text);
+  // Node 20 does not show a reviver the source, so such integers travel as marked strings.
+  const mark = randomUUID();
+  const marked = text.replace(STRING_OR_NUMBER, token =>
+    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${mark}${token}"` : token,
+  );
+  return JSON.parse(marked, (_, value: unknown) =>
+    typeof value === "string" && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value,
+  );
+}

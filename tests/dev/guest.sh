@@ -2,8 +2,8 @@
 # The steps that test the Debian packages in a guest. They are built in a root of its release.
 
 needs guest @roots e2fsprogs git qemu-system-x86
-needs image dbus dbus-user-session libjson-c5 libpam-systemd libpq5 libsqlite3-0 python3 sudo \
-    systemd tzdata
+needs image cron dbus dbus-user-session libjson-c5 libpam-systemd libsqlite3-0 postgresql python3 \
+    sudo systemd tzdata
 
 # Version 0.1.0, which test_upgrade.py starts from. It cannot run on Debian 13.
 first_release=3e6c28d

@@ -5,8 +5,12 @@ import contextlib
 import json
 import os
 import socket
+import threading
 
 from machine import PATIENCE
+
+# All threads share one identity.
+connecting = threading.Lock()
 
 
 @contextlib.contextmanager
@@ -29,7 +33,7 @@ def encode(op, **fields):
 class Client:
     def __init__(self, uid=0, groups=(), path="/run/tqd.sock"):
         self.socket = socket.socket(socket.AF_UNIX)
-        with identity(uid, groups):
+        with connecting, identity(uid, groups):
             self.socket.connect(path)
         self.socket.settimeout(PATIENCE)
         self.lines = self.socket.makefile("rb")

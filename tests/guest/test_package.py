@@ -34,6 +34,12 @@ class Package(unittest.TestCase):
             self.assertEqual(unit_property("UnitFileState", unit), "enabled")
         run("tqctl sleep 100ms", ALICE)
 
+    def test_python_module_reaches_the_daemon(self):
+        install_packages(["python3-tqd"])
+        run("""python3 -I -c 'import tqd; tqd.Client().schedule("q", after="1h", name="py")'""",
+            ALICE)
+        self.assertEqual(set(Client(ALICE).timers(queue="q")), {"py"})
+
     def test_upgrade_keeps_a_live_connection(self):
         client = Client(ALICE)
         client.call("schedule", name="tea", after="1h")

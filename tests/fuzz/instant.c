@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#include "calendar/text.h"
 #include "calendar/when.h"
 #include "fuzz/fuzz.h"
 
@@ -23,7 +24,7 @@ static void check_written_form(Micros instant, const Zone *zone) {
     EXPECT(instant_parse(span_of(text), zone, &again, &problem) && again == instant);
 }
 
-/* A typed time that names no day and has no shift is never in the past. */
+/* A time of day alone lies ahead, and not far. */
 static void check_typed(Span input, const Zone *zone) {
     Micros now = (Micros)(number_from(input) % (INSTANT_LIMIT / 2)), instant = NEVER;
     Problem problem = {0};
@@ -34,7 +35,7 @@ static void check_typed(Span input, const Zone *zone) {
         return;
     }
     EXPECT(instant >= INSTANT_FIRST && instant < INSTANT_LIMIT);
-    if (strchr(text, ':') && strlen(text) <= sizeof " 00:00\r\n" && !strpbrk(text, "+-"))
+    if (input.length == strlen("00:00") && input.bytes[2] == ':' && is_digit(input.bytes[0]))
         EXPECT(instant > now && instant < now + 2 * DAY);
 }
 

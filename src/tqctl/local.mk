@@ -6,6 +6,7 @@ dist_recipes_DATA = docs/recipes.md
 tqctl_SOURCES = \
 	src/tqctl/main.c \
 	src/tqctl/commands/change.c \
+	src/tqctl/commands/cluster.c \
 	src/tqctl/commands/completion.c \
 	src/tqctl/commands/help.c src/tqctl/commands/help.h \
 	src/tqctl/commands/import.c \

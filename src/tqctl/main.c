@@ -26,6 +26,7 @@
     X(import_command)                                                                              \
     X(stats_command)                                                                               \
     X(top_command)                                                                                 \
+    X(cluster_command)                                                                             \
     X(raw_command)                                                                                 \
     X(completion_command)                                                                          \
     X(help_command)

@@ -24,7 +24,7 @@ const char *daemon_socket(const Arguments *arguments) {
     if (!choice)
         return tq_default_socket();
     if (choice == &cluster_option)
-        return "/run/tqd-cluster.sock";
+        return CLUSTER_SOCKET;
     const char *folder = getenv("XDG_RUNTIME_DIR");
     if (!folder || !*folder)
         fail(STATUS_NO_DAEMON, "--user needs XDG_RUNTIME_DIR, which a login session sets");

@@ -4,6 +4,8 @@
 #include "tqctl/common/arguments.h"
 #include "tqctl/output/message.h"
 
+#define CLUSTER_SOCKET "/run/tqd-cluster.sock"
+
 const char *daemon_socket(const Arguments *arguments);
 TqClient *daemon_connect(const Arguments *arguments);
 

@@ -77,6 +77,43 @@ static void print_lateness(const TqMessage *stats) {
     printf("tqd_lateness_seconds_count %lld\n", total);
 }
 
+static void print_hosts(const TqMessage *first) {
+    static const char *const states[] = {"leader", "follower", "waiting", "cut_off", "lost"};
+    print_header("cluster_hosts", "gauge", "Hosts of the cluster, by state.");
+    for (const char *const *state = states; state < END_OF(states); state++) {
+        int count = 0;
+        for (const TqMessage *host = first; host; host = tq_message_next(host))
+            count += span_equal(message_text(host, "state"), span_of(*state));
+        printf("tqd_cluster_hosts{state=\"%s\"} %d\n", *state, count);
+    }
+    print_header("cluster_clock_skew_seconds", "gauge", "A host's clock minus the database's.");
+    for (const TqMessage *host = first; host; host = tq_message_next(host)) {
+        printf("tqd_cluster_clock_skew_seconds{host=");
+        print_label_value(message_text(host, "name"));
+        printf(",address=");
+        print_label_value(message_text(host, "address"));
+        printf("} %.6f\n", seconds(message_number(host, "skew_us")));
+    }
+}
+
+static void print_cluster(const TqMessage *cluster) {
+    print_header("cluster_leader", "gauge", "The host that leads.");
+    printf("tqd_cluster_leader{address=");
+    print_label_value(message_text(cluster, "leader"));
+    printf("} 1\n");
+    print_hosts(tq_message_first(cluster, "hosts"));
+    print_header("cluster_replication", "gauge", "How commits reach a standby of the database.");
+    printf("tqd_cluster_replication{mode=");
+    print_label_value(message_text(cluster, "replication"));
+    printf("} 1\n");
+    print_metric("cluster_standbys", "gauge", "Standbys that are connected to the database.",
+                 message_number(cluster, "standbys"));
+    print_metric("cluster_inbox_waiting", "gauge", "Requests from SQL that wait for the leader.",
+                 message_number(cluster, "inbox_waiting"));
+    print_metric("cluster_inbox_refused", "gauge", "Requests from SQL that it has refused.",
+                 message_number(cluster, "inbox_refused"));
+}
+
 void stats_print_prometheus(const TqMessage *stats) {
     print_header("build_info", "gauge", "The version of the daemon.");
     printf("tqd_build_info{version=");
@@ -101,4 +138,6 @@ void stats_print_prometheus(const TqMessage *stats) {
     }
     print_lateness(stats);
     print_queues(stats);
+    if (tq_message_get(stats, "cluster"))
+        print_cluster(tq_message_get(stats, "cluster"));
 }

@@ -1,10 +1,4 @@
-EXTRA_DIST += \
-	proto/examples/debounce.js \
-	proto/examples/eslintrc.json \
-	proto/examples/lint \
-	proto/examples/node.d.ts \
-	proto/examples/timer.sh \
-	proto/examples/worker.py
+EXTRA_DIST += proto/examples/timer.sh
 
 if HAVE_CHECK
 check_PROGRAMS += test-libtq example-cxx example-manual example-sd-event

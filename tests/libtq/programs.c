@@ -8,8 +8,6 @@ static const struct {
     const char *output;
 } examples[] = {
     {"proto/examples/timer.sh", ",\"data\":{\"cups\":2}}\n"},
-    {"proto/examples/worker.py", "remind ops\n"},
-    {"proto/examples/debounce.js", "rebuild after c.c\n"},
     {"example-sd-event", "tick 1\ntick 2\ntick 3\n"},
     {"example-manual", "tick\njob: water the plants\n"},
     {"example-cxx", "from C++\n"},

@@ -6,7 +6,6 @@
 #include "calendar/text.h"
 
 #define ALL_DATES 0xfffffffeU
-#define ALL_WEEKDAYS ((UINT64_C(1) << 7 * CRON_LAST_WEEK) - 1)
 
 /* There is room for each weekday of each week, as in "FRI#2,". */
 typedef struct FieldText {
@@ -144,7 +143,7 @@ bool cron_check_weekday_numbers(const CronLine *line, const Cron *cron, Problem 
 
 bool cron_check_day_fields(const CronLine *line, const Cron *cron, Problem *problem) {
     bool has_all_dates = cron->days.by_date == ALL_DATES;
-    bool has_all_weekdays = (cron->weekdays & ALL_WEEKDAYS) == ALL_WEEKDAYS;
+    bool has_all_weekdays = (cron->weekdays & CRON_ALL_WEEKDAYS) == CRON_ALL_WEEKDAYS;
     if (line->count == 5 || !cron->either_day || (has_all_dates && has_all_weekdays))
         return true;
     FieldText names;

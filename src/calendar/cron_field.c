@@ -146,6 +146,8 @@ static uint64_t bits_of(const CronItem *item) {
     int end = item->last < item->first ? item->last + size : item->last;
     if (item->step == 1 && end == item->last && item->field != CRON_WEEKDAYS)
         return (UINT64_C(2) << end) - (UINT64_C(1) << item->first);
+    if (item->is_wildcard && item->step == 1)
+        return CRON_ALL_WEEKDAYS;
     uint64_t bits = 0;
     for (int value = item->first; value <= end; value += item->step)
         bits |= item->field == CRON_WEEKDAYS ? cron_weekday_bits(item->week, value)

@@ -3,6 +3,8 @@
 
 #include "calendar/cron.h"
 
+#define CRON_ALL_WEEKDAYS ((UINT64_C(1) << 7 * CRON_LAST_WEEK) - 1)
+
 typedef enum CronField {
     CRON_SECONDS,
     CRON_MINUTES,

@@ -40,7 +40,7 @@ static bool read_field(Reading *reading, CronField field, Span list) {
 static bool read_fields(Reading *reading, CronLine line) {
     Span *fields = line.fields;
     bool needs_both = text_take(&fields[CRON_WEEKDAYS], '+');
-    for (CronField field = 0; field < CRON_FIELDS; field++)
+    for (CronField field = 0; field < (line.count == 7 ? CRON_FIELDS : CRON_YEARS); field++)
         if (!read_field(reading, field, fields[field]))
             return false;
     reading->cron.either_day = !needs_both && !cron_field_is_starred(fields[CRON_DAYS]) &&

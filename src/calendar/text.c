@@ -11,11 +11,6 @@ size_t text_take_number(Span *rest, int *value) {
     return digits.length;
 }
 
-/* Most bytes are, and need no closer look. */
-static bool is_visible(char c) {
-    return c > ' ' && c <= '~';
-}
-
 /* The length of the space that `rest` starts with, or 0. */
 static size_t space_length(Span rest) {
     char first = text_peek(rest);
@@ -28,9 +23,7 @@ static size_t space_length(Span rest) {
     return 0;
 }
 
-bool text_skip_spaces(Span *rest) {
-    if (is_visible(text_peek(*rest)))
-        return false;
+bool text_skip_any_spaces(Span *rest) {
     size_t before = rest->length;
     for (size_t length; (length = space_length(*rest));)
         text_take_bytes(rest, length);

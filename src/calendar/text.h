@@ -29,6 +29,11 @@ static inline bool is_letter(char c) {
     return to_lower(c) >= 'a' && to_lower(c) <= 'z';
 }
 
+/* ASCII that is neither a space nor a control character. */
+static inline bool is_visible(char c) {
+    return c > ' ' && c <= '~';
+}
+
 static inline char to_printable(char c) {
     return c >= ' ' && c <= '~' ? c : '?';
 }
@@ -69,7 +74,13 @@ static inline bool text_take_minus(Span *rest) {
 size_t text_take_number(Span *rest, int *value);
 
 /* Spaces include line ends, and the no-break spaces and byte-order marks that pasting brings. */
-bool text_skip_spaces(Span *rest);
+bool text_skip_any_spaces(Span *rest);
+
+/* The same, with no call where there is plainly none. */
+static inline bool text_skip_spaces(Span *rest) {
+    return rest->length && !is_visible(rest->bytes[0]) && text_skip_any_spaces(rest);
+}
+
 Span text_take_until_space(Span *rest);
 Span text_trim(Span text);
 

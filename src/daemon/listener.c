@@ -2,21 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "daemon/connection.h"
 #include "daemon/daemon.h"
 #include "daemon/log.h"
+#include "daemon/peer.h"
 
 #define ACCEPTS_PER_ROUND 16
 #define ACCEPT_PAUSE (100 * MILLISECOND)
-#define USUAL_GROUP_COUNT 64
 
 /* The highest descriptors are kept for the daemon itself, and those just below them for root. */
 #define OWN_DESCRIPTORS 8
@@ -24,7 +21,7 @@
 
 /* Admission */
 
-static void turn_away(int fd, const Refusal *refusal) {
+void listener_turn_away(int fd, const Refusal *refusal) {
     Buffer line = {0};
     output_refusal(&line, refusal, SPAN(""));
     if (!line.failed)
@@ -42,56 +39,28 @@ static bool check_descriptors(int fd, uid_t uid, Refusal *refusal) {
                   "the daemon has no descriptors left for more connections; try again later");
 }
 
-/* The primary group and the supplementary ones, as they were at the connect. */
-static gid_t *peer_groups(int fd, gid_t primary, size_t *count) {
-    for (socklen_t size = USUAL_GROUP_COUNT * sizeof(gid_t);;) {
-        gid_t *groups = malloc(size + sizeof(gid_t));
-        if (groups && getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, groups + 1, &size) == 0) {
-            groups[0] = primary;
-            *count = 1 + size / sizeof(gid_t);
-            return groups;
-        }
-        bool needs_more = groups && errno == ERANGE;
-        free(groups);
-        if (!needs_more)
-            return NULL;
-    }
-}
-
-/* Members of different unmapped groups must not share one queue. Returns how many are left. */
-static size_t drop_group(gid_t *groups, size_t count, gid_t unwanted) {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (groups[i] != unwanted)
-            groups[kept++] = groups[i];
-    return kept;
-}
-
-static bool admit(Daemon *daemon, int fd, Refusal *refusal) {
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
-        return REFUSE(refusal, FORBIDDEN, "the daemon can't tell who you are");
-    if (peer.uid == daemon->listener.overflow.uid)
-        return REFUSE(refusal, FORBIDDEN,
-                      "the daemon runs in a user namespace, where uid %u stands for every user "
-                      "that it doesn't map; connect as another, mapped user",
-                      peer.uid);
-    if (!check_descriptors(fd, peer.uid, refusal) ||
-        !client_check_admission(&daemon->engine, peer.uid, refusal))
+bool listener_admit(Daemon *daemon, int fd, const Credentials *credentials, Refusal *refusal) {
+    if (!check_descriptors(fd, credentials->uid, refusal) ||
+        !client_check_admission(&daemon->engine, credentials->uid, refusal))
         return false;
-    size_t group_count = 0;
-    gid_t *groups = peer_groups(fd, peer.gid, &group_count);
-    group_count = drop_group(groups, group_count, daemon->listener.overflow.gid);
-    Session *session =
-        groups ? session_open(&daemon->protocol, &(Credentials){peer.uid, groups, group_count}, 0)
-               : NULL;
-    free(groups);
+    Session *session = session_open(&daemon->protocol, credentials, 0);
     if (session && connection_attach(daemon, session, fd))
         return true;
     if (session)
         session_close(session);
     return refuse_for_memory(refusal);
+}
+
+static bool admit(Daemon *daemon, int fd, Refusal *refusal) {
+    Peer peer;
+    if (!peer_identify(fd, daemon->listener.overflow, &peer, &refusal->problem)) {
+        refusal->code = errno == ENOMEM ? QUOTA_EXCEEDED : FORBIDDEN;
+        return false;
+    }
+    bool is_admitted = listener_admit(
+        daemon, fd, &(Credentials){peer.uid, peer.groups, peer.group_count}, refusal);
+    free(peer.groups);
+    return is_admitted;
 }
 
 static int accept_one(int fd) {
@@ -117,7 +86,7 @@ static void on_connections(Daemon *daemon, Watch *watch, uint32_t events) {
         Refusal refusal;
         if (!admit(daemon, fd, &refusal)) {
             log_message(LOG_WARNING, "refused a connection: %s", refusal.problem.text);
-            turn_away(fd, &refusal);
+            listener_turn_away(fd, &refusal);
         }
     }
 }
@@ -134,58 +103,10 @@ Micros listener_run(Daemon *daemon) {
 void listener_turn_all_away(int fd, const Refusal *refusal) {
     fcntl(fd, F_SETFL, O_NONBLOCK);
     for (int client, count = 0; count < SOMAXCONN && (client = accept_one(fd)) >= 0; count++)
-        turn_away(client, refusal);
+        listener_turn_away(client, refusal);
 }
 
 /* The socket */
-
-static int new_socket(void) {
-    return socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-}
-
-static bool remove_if_stale(const struct sockaddr_un *address) {
-    const char *path = address->sun_path;
-    struct stat status;
-    if (lstat(path, &status) < 0)
-        return true;
-    if (!S_ISSOCK(status.st_mode))
-        return LOG_FAILURE("%s exists and is not a socket; choose another path with --socket",
-                           path);
-    int probe = new_socket();
-    bool is_stale = connect(probe, (const struct sockaddr *)address, sizeof *address) < 0 &&
-                    errno == ECONNREFUSED;
-    close(probe);
-    if (!is_stale)
-        return LOG_FAILURE("%s is in use: another daemon is already listening there", path);
-    return unlink(path) == 0 || LOG_FAILURE("can't remove the stale socket %s: %m", path);
-}
-
-/* The socket gets its name only once it listens, so whoever sees the file can connect. */
-static bool listen_on(Listener *listener, const char *path) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    struct sockaddr_un draft = address;
-    int longest = sizeof address.sun_path - 1;
-    if (snprintf(address.sun_path, sizeof address.sun_path, "%s", path) > longest)
-        return LOG_FAILURE("the socket's path is too long: it may have %d bytes", longest);
-    snprintf(draft.sun_path, sizeof draft.sun_path, "%.*s~", longest - 1, path);
-    if (!remove_if_stale(&address) || !remove_if_stale(&draft))
-        return false;
-    int fd = listener->watch.fd = new_socket();
-    mode_t mask = umask(0111);
-    bool is_bound = bind(fd, (const struct sockaddr *)&draft, sizeof draft) == 0;
-    umask(mask);
-    struct stat status;
-    if (is_bound && listen(fd, INT32_MAX) == 0 && lstat(draft.sun_path, &status) == 0 &&
-        link(draft.sun_path, path) == 0) {
-        listener->path = path;
-        listener->inode = status.st_ino;
-    } else {
-        log_message(LOG_ERR, "can't listen on %s: %m; choose another path with --socket", path);
-    }
-    if (is_bound)
-        unlink(draft.sun_path);
-    return listener->path != NULL;
-}
 
 bool listener_open(Daemon *daemon, int inherited, const char *path) {
     Listener *listener = &daemon->listener;
@@ -194,15 +115,12 @@ bool listener_open(Daemon *daemon, int inherited, const char *path) {
                            .overflow = host_overflow_ids()};
     if (inherited >= 0)
         fcntl(inherited, F_SETFL, O_NONBLOCK);
-    else if (!listen_on(listener, path))
+    else if ((listener->watch.fd = socket_file_listen(&listener->file, path)) < 0)
         return false;
     return watch_control(daemon, EPOLL_CTL_ADD, &listener->watch, EPOLLIN) ||
            LOG_FAILURE("can't watch the socket: %m");
 }
 
 void listener_close(Listener *listener) {
-    struct stat status;
-    if (listener->path && lstat(listener->path, &status) == 0 && status.st_ino == listener->inode)
-        unlink(listener->path);
-    listener->path = NULL;
+    socket_file_remove(&listener->file);
 }

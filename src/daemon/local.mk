@@ -10,8 +10,10 @@ tqd_SOURCES = \
 	src/daemon/main.c \
 	src/daemon/memory.c src/daemon/memory.h \
 	src/daemon/options.c src/daemon/options.h \
+	src/daemon/peer.c src/daemon/peer.h \
 	src/daemon/reserve.c src/daemon/reserve.h \
 	src/daemon/restart.c src/daemon/restart.h \
+	src/daemon/socket_file.c src/daemon/socket_file.h \
 	src/daemon/storage.c src/daemon/storage.h \
 	src/daemon/supervisor.c src/daemon/supervisor.h \
 	src/daemon/watch.h \

@@ -4,6 +4,7 @@ libbase_la_SOURCES = \
 	src/base/block.c src/base/block.h \
 	src/base/budget.c src/base/budget.h \
 	src/base/buffer.c src/base/buffer.h \
+	src/base/json_escape.h \
 	src/base/json_scan.c src/base/json_scan.h \
 	src/base/json_text.h \
 	src/base/json_write.c src/base/json_write.h \

@@ -22,3 +22,15 @@ static inline size_t utf8_sequence_length(const char *at, const char *end) {
             return 0;
     return length;
 }
+
+#define UTF8_LONGEST 4
+
+/* Writes a code point, and returns the end of it. */
+static inline char *utf8_put(char *out, int code) {
+    static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (char)(leads[trailing] | code >> (6 * trailing));
+    while (trailing-- > 0)
+        *out++ = (char)(0x80 | (code >> (6 * trailing) & 0x3f));
+    return out;
+}

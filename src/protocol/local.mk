@@ -1,5 +1,6 @@
 check_LTLIBRARIES += libprotocol.la
 libprotocol_la_SOURCES = \
+	src/protocol/decoder.c src/protocol/decoder.h \
 	src/protocol/fields.c src/protocol/fields.h \
 	src/protocol/handover.h \
 	src/protocol/handover_format.h \
@@ -18,5 +19,4 @@ libprotocol_la_SOURCES = \
 	src/protocol/output.c src/protocol/output.h \
 	src/protocol/request.c src/protocol/request.h \
 	src/protocol/session.c src/protocol/session.h \
-	src/protocol/surrogates.c src/protocol/surrogates.h \
 	src/protocol/values.c src/protocol/values.h

@@ -33,9 +33,11 @@ static void prefetch_timers(const Lookahead *lookahead, const Client *client) {
          request < lookahead->requests + lookahead->count; request++) {
         if (request->refused || !request_has(request, key))
             continue;
-        json_object *value = request->values[key];
-        hashes[count++] = key == F_ID ? timer_id_hash((TimerId)json_object_get_int64(value))
-                                      : table_hash(scope_name(scope, text_of(value)).hash);
+        int64_t id;
+        if (key == F_NAME)
+            hashes[count++] = table_hash(scope_name(scope, value_text(request->values[key])).hash);
+        else if (value_integer(request->values[key], &id))
+            hashes[count++] = timer_id_hash((TimerId)id);
     }
     scope_prefetch_timers(scope, key == F_ID ? &scope->ids : &scope->names, hashes, count,
                           lookahead->requests->op != OP_RESCHEDULE);

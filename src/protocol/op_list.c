@@ -95,7 +95,7 @@ static void write_cursor(Buffer *out, ListingPlace place) {
 static bool read_cursor(Request *request, ListingPlace *place) {
     if (!request_has(request, F_CURSOR))
         return true;
-    Span text = text_of(request->values[F_CURSOR]);
+    Span text = value_text(request->values[F_CURSOR]);
     if (text.length != 2 * CURSOR_DIGITS || strspn(text.bytes, "0123456789abcdef") != text.length)
         return REFUSE(&request->refusal, BAD_REQUEST,
                       "\"cursor\" must be one that a list has returned");

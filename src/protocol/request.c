@@ -1,60 +1,21 @@
 #include "protocol/request.h"
 
-#include <strings.h>
 #include <sys/param.h>
 
 #include "base/suggest.h"
 #include "engine/schedule.h"
-#include "protocol/surrogates.h"
-
-/* The longest that LONGEST_TEXT bytes can be with quotes, and everything escaped. */
-#define LONGEST_SCALAR (6 * LONGEST_TEXT + 2)
 
 /* How much of a client's word an error repeats. */
 #define QUOTED_LENGTH(span) ((int)((span).length < 64 ? (span).length : 64))
 
-bool decoder_init(Decoder *decoder) {
-    *decoder = (Decoder){.tokener = json_tokener_new()};
-    /* json-c 0.16 silently drops part of a string if its scratch buffer can't grow, so that is
-     * grown now, past any string that a request may have. */
-    char string[LONGEST_SCALAR];
-    memset(string, ' ', sizeof string);
-    string[0] = string[sizeof string - 1] = '"';
-    return decoder->tokener &&
-           json_object_put(json_tokener_parse_ex(decoder->tokener, string, sizeof string));
-}
-
-void decoder_clear(Decoder *decoder) {
-    json_object_put(decoder->decoded);
-    decoder->decoded = NULL;
-    decoder->value_count = 0;
-    decoder->is_closed = false;
-    buffer_truncate(&decoder->text, 0);
-}
-
-void decoder_finish(Decoder *decoder) {
-    decoder_clear(decoder);
-    if (decoder->tokener)
-        json_tokener_free(decoder->tokener);
-    buffer_free(&decoder->text);
-}
-
-/* The text has passed the scan, so this fails only for lack of memory. */
-static json_object *parse(Decoder *decoder, Span text) {
-    json_object *value = json_tokener_parse_ex(decoder->tokener, text.bytes, (int)text.length);
-    if (!value)
-        json_tokener_reset(decoder->tokener);
-    return value;
-}
-
-static bool has_escape(Span raw) {
-    return memchr(raw.bytes, '\\', raw.length) != NULL;
-}
-
-/* Most words differ in their first letter, which `| 0x20` puts in lower case. */
+/* `word` is in lower case. */
 static bool is_word(Span typed, const char *word) {
-    return typed.length && (typed.bytes[0] | 0x20) == word[0] && strlen(word) == typed.length &&
-           strncasecmp(word, typed.bytes, typed.length) == 0;
+    for (size_t i = 0; i < typed.length; i++) {
+        char letter = typed.bytes[i];
+        if (!word[i] || word[i] != (letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter))
+            return false;
+    }
+    return !word[typed.length];
 }
 
 size_t word_index(Span word, const char *const *words, size_t count) {
@@ -106,9 +67,10 @@ static Field field_of_key(Decoder *decoder, Span key) {
     Field field = field_named(key);
     if (field != FIELD_COUNT || key.length > LONGEST_SCALAR || !has_escape(key))
         return field;
-    json_object *unescaped = parse(decoder, (Span){key.bytes - 1, key.length + 2});
-    field = unescaped ? field_named(text_of(unescaped)) : FIELD_COUNT;
-    json_object_put(unescaped);
+    Value name;
+    if (decoder_decode_string(decoder, (Span){key.bytes - 1, key.length + 2}, &name))
+        field = field_named(value_text(name));
+    value_release(&name);
     return field;
 }
 
@@ -159,12 +121,11 @@ static bool take_data(Request *request, const JsonMember *member) {
 }
 
 static bool check_string_tag(Request *request, Decoder *decoder, Span raw) {
-    if (!has_escape(raw))
-        return request_check_text(request, F_TAG, (Span){raw.bytes + 1, raw.length - 2});
-    json_object *string = parse(decoder, raw);
-    bool is_valid = string ? request_check_text(request, F_TAG, text_of(string))
-                           : refuse_for_memory(&request->refusal);
-    json_object_put(string);
+    Value tag;
+    bool is_valid = decoder_decode_string(decoder, raw, &tag)
+                        ? request_check_text(request, F_TAG, value_text(tag))
+                        : refuse_for_memory(&request->refusal);
+    value_release(&tag);
     return is_valid;
 }
 
@@ -183,20 +144,22 @@ static bool take_tag(Request *request, Decoder *decoder, Span raw) {
     return true;
 }
 
-static bool queue_for_decoding(Request *request, Decoder *decoder, Field field, Span raw) {
-    Buffer *text = &decoder->text;
-    request->sources[field] = raw;
-    request->values[field] = NULL;
-    if ((field_rules[field].shapes & SECONDS) && !memchr(raw.bytes, '"', raw.length))
+/* Only escapes and integers do. An array of integers is known by its first item. */
+static bool needs_decoding(Field field, Span raw) {
+    size_t first = raw.bytes[0] == '[' ? 1 + strspn(raw.bytes + 1, " \t\r") : 0;
+    if (shape_of(raw.bytes[first]) == NUMBER && !(field_rules[field].shapes & SECONDS))
         return true;
-    size_t before = buffer_length(text);
-    buffer_append(text, decoder->value_count ? SPAN(",") : SPAN("["));
-    if (surrogates_append_joined(text, raw)) {
+    return has_escape(raw);
+}
+
+static bool queue_for_decoding(Request *request, Decoder *decoder, Field field, Span raw) {
+    request->values[field] = (Value){raw, NULL};
+    if (!needs_decoding(field, raw))
+        return true;
+    if (decoder_queue(decoder, raw)) {
         request->order[request->value_count++] = (uint8_t)field;
-        decoder->value_count++;
         return true;
     }
-    text->end = text->start + before;
     return REFUSE(&request->refusal, BAD_REQUEST,
                   "\"%s\" has half of a surrogate pair, which is not text", field_name(field));
 }
@@ -269,31 +232,12 @@ bool request_scan(Request *request, Decoder *decoder) {
 
 /* The whole */
 
-bool decoder_parse(Decoder *decoder) {
-    Buffer *text = &decoder->text;
-    if (!decoder->is_closed)
-        buffer_append(text, decoder->value_count ? SPAN("]") : SPAN("[]"));
-    decoder->is_closed = true;
-    if (text->failed)
-        return true;
-    size_t length = MIN(buffer_length(text), DECODING_SLICE);
-    decoder->decoded =
-        json_tokener_parse_ex(decoder->tokener, buffer_span(text).bytes, (int)length);
-    buffer_consume(text, length);
-    if (buffer_length(text) && json_tokener_get_error(decoder->tokener) == json_tokener_continue)
-        return false;
-    if (!decoder->decoded)
-        json_tokener_reset(decoder->tokener);
-    return true;
-}
-
 static bool take_values(Request *request, const Decoder *decoder) {
-    if (!json_object_is_type(decoder->decoded, json_type_array) ||
-        json_object_array_length(decoder->decoded) != decoder->value_count)
-        return refuse_for_memory(&request->refusal);
-    for (size_t i = 0; i < request->value_count; i++)
-        request->values[request->order[i]] =
-            json_object_array_get_idx(decoder->decoded, request->first_value + i);
+    for (size_t i = 0; i < request->value_count; i++) {
+        Value *value = &request->values[request->order[i]];
+        if (!(value->decoded = decoder_result(decoder, request->first_value + i)))
+            return refuse_for_memory(&request->refusal);
+    }
     return true;
 }
 
@@ -316,7 +260,7 @@ static bool refuse_unknown_field(Request *request, Span key, uint64_t ops) {
 }
 
 static bool find_op(Request *request) {
-    Suggestion suggestion = {.typed = text_of(request->values[F_OP])};
+    Suggestion suggestion = {.typed = value_text(request->values[F_OP])};
     request->op = (Op)word_index(suggestion.typed, op_names, OP_COUNT);
     if (request->op != OP_COUNT)
         return true;

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "base/json_scan.h"
 #include "calendar/duration.h"
 #include "calendar/instant.h"
 #include "engine/engine.h"
@@ -68,14 +67,11 @@ bool forbid(Request *request, uint64_t fields, const char *what) {
 
 /* Numbers and text */
 
-static bool to_integer(Request *request, Field field, json_object *value, int64_t least,
-                       int64_t most, int64_t *out) {
-    json_type type = json_object_get_type(value);
-    int64_t integer = json_object_get_int64(value);
-    bool is_whole = type == json_type_int ||
-                    (type == json_type_double && json_object_get_double(value) == (double)integer);
-    /* What json-c has clamped is outside every range here. */
-    if (!is_whole || integer < least || integer > most)
+static bool to_integer(Request *request, Field field, Value value, int64_t least, int64_t most,
+                       int64_t *out) {
+    int64_t integer;
+    /* What has been clamped is outside every range here. */
+    if (!value_integer(value, &integer) || integer < least || integer > most)
         return REFUSE(&request->refusal, BAD_REQUEST,
                       "\"%s\" must be an integer from %" PRId64 " to %" PRId64, field_name(field),
                       least, most);
@@ -89,23 +85,22 @@ bool read_integer(Request *request, Field field, int64_t least, int64_t most, in
 }
 
 bool read_flag(const Request *request, Field field, bool fallback) {
-    return request_has(request, field) ? json_object_get_boolean(request->values[field]) : fallback;
+    return request_has(request, field) ? request->values[field].source.bytes[0] == 't' : fallback;
 }
 
 bool read_text(Request *request, Field field, Span *out) {
     if (!request_has(request, field))
         return true;
-    *out = text_of(request->values[field]);
+    *out = value_text(request->values[field]);
     return request_check_text(request, field, *out);
 }
 
-static bool to_name(Request *request, Field field, json_object *value, Span *out) {
-    *out = text_of(value);
+static bool to_name(Request *request, Field field, Value value, Span *out) {
+    *out = value_text(value);
     if (out->length)
         return request_check_text(request, field, *out);
     return refuse_field(request, field,
-                        json_object_is_type(value, json_type_string) ? "must not be empty"
-                                                                     : "must be a string");
+                        value_is_string(value) ? "must not be empty" : "must be a string");
 }
 
 bool read_name(Request *request, Field field, Span *out) {
@@ -116,7 +111,7 @@ bool read_word(Request *request, Field field, const char *const *words, size_t c
                size_t *index) {
     if (!request_has(request, field))
         return true;
-    *index = word_index(text_of(request->values[field]), words, count);
+    *index = word_index(value_text(request->values[field]), words, count);
     Problem list;
     return *index < count || REFUSE(&request->refusal, BAD_REQUEST, "\"%s\" must be %.400s",
                                     field_name(field), list_words(words, count, &list));
@@ -124,16 +119,16 @@ bool read_word(Request *request, Field field, const char *const *words, size_t c
 
 /* Times */
 
-/* Reads an instant in `zone`, or without a zone a duration. `value` is needed only for a string. */
-static bool to_time(Request *request, Field field, Span source, json_object *value,
-                    const Zone *zone, Micros *out) {
+/* Reads an instant in `zone`, or without a zone a duration. */
+static bool to_time(Request *request, Field field, Value value, const Zone *zone, Micros *out) {
     Problem problem;
     bool is_valid;
-    if (source.bytes[0] == '"')
-        is_valid = zone ? instant_parse(text_of(value), zone, out, &problem)
-                        : duration_parse(text_of(value), out, &problem);
-    else if (source.bytes[0] <= '9')
-        is_valid = (zone ? instant_parse_seconds : duration_parse_seconds)(source, out, &problem);
+    if (value_is_string(value))
+        is_valid = zone ? instant_parse(value_text(value), zone, out, &problem)
+                        : duration_parse(value_text(value), out, &problem);
+    else if (value.source.bytes[0] <= '9')
+        is_valid =
+            (zone ? instant_parse_seconds : duration_parse_seconds)(value.source, out, &problem);
     else
         is_valid = problem_set(&problem, "must be a number or a string");
     return is_valid || refuse_field(request, field, problem.text);
@@ -142,7 +137,7 @@ static bool to_time(Request *request, Field field, Span source, json_object *val
 bool read_duration(Request *request, Field field, Micros least, Micros *out) {
     if (!request_has(request, field))
         return true;
-    if (!to_time(request, field, request->sources[field], request->values[field], NULL, out))
+    if (!to_time(request, field, request->values[field], NULL, out))
         return false;
     if (*out < least && least == 0)
         return refuse_field(request, field, "must not be negative");
@@ -153,13 +148,13 @@ bool read_duration(Request *request, Field field, Micros least, Micros *out) {
 
 bool read_instant(Request *request, Field field, const Zone *zone, Micros *out) {
     return !request_has(request, field) ||
-           to_time(request, field, request->sources[field], request->values[field], zone, out);
+           to_time(request, field, request->values[field], zone, out);
 }
 
-static bool to_moment(Request *request, Field field, Span source, json_object *value,
-                      const Now *now, const Zone *zone, Moment *out) {
+static bool to_moment(Request *request, Field field, Value value, const Now *now, const Zone *zone,
+                      Moment *out) {
     Micros time = 0;
-    if (!to_time(request, field, source, value, field == F_AT ? zone : NULL, &time))
+    if (!to_time(request, field, value, field == F_AT ? zone : NULL, &time))
         return false;
     *out = field == F_AT ? (Moment){time, WALL} : moment_after(MAX(time, 0), now);
     return moment_on(*out, WALL, now) < INSTANT_LIMIT ||
@@ -170,25 +165,22 @@ static bool read_time_array(Request *request, Field field, const Now *now, const
                             size_t count, Moment *times) {
     if (!request_has(request, F_NAMES) && !request_has(request, F_IDS))
         return refuse_field(request, field, "can be an array only in a batch");
-    json_object *array = request->values[field];
-    JsonScan scan = json_scan_array(request->sources[field]);
-    for (JsonMember item; json_scan_next(&scan, &item);) {
-        size_t i = scan.count - 1;
-        json_object *value = array ? json_object_array_get_idx(array, i) : NULL;
-        if (i < count && !to_moment(request, field, item.value, value, now, zone, &times[i]))
+    Items items = value_items(request->values[field]);
+    for (Value item; items_next(&items, &item);) {
+        size_t i = items.scan.count - 1;
+        if (i < count && !to_moment(request, field, item, now, zone, &times[i]))
             return blame_item(request, i);
     }
-    return scan.count == count || REFUSE(&request->refusal, BAD_REQUEST,
-                                         "\"%s\" has a length of %zu, but the batch has %zu",
-                                         field_name(field), scan.count, count);
+    return items.scan.count == count || REFUSE(&request->refusal, BAD_REQUEST,
+                                               "\"%s\" has a length of %zu, but the batch has %zu",
+                                               field_name(field), items.scan.count, count);
 }
 
 bool read_times(Request *request, const Now *now, const Zone *zone, size_t count, Moment *times) {
     Field field = request_has(request, F_AT) ? F_AT : F_AFTER;
-    if (request->sources[field].bytes[0] == '[')
+    if (request->values[field].source.bytes[0] == '[')
         return read_time_array(request, field, now, zone, count, times);
-    if (!to_moment(request, field, request->sources[field], request->values[field], now, zone,
-                   &times[0]))
+    if (!to_moment(request, field, request->values[field], now, zone, &times[0]))
         return false;
     for (size_t i = 1; i < count; i++)
         times[i] = times[0];
@@ -198,7 +190,7 @@ bool read_times(Request *request, const Now *now, const Zone *zone, size_t count
 bool read_zone(Request *request, Engine *engine, const Zone **out) {
     Problem problem;
     *out = request_has(request, F_TZ)
-               ? zones_find(engine->zones, text_of(request->values[F_TZ]), &problem)
+               ? zones_find(engine->zones, value_text(request->values[F_TZ]), &problem)
                : zones_host(engine->zones);
     return *out || refuse_field(request, F_TZ, problem.text);
 }
@@ -242,11 +234,11 @@ bool read_names(Request *request, Span *names, size_t *count) {
         *count = 1;
     if (!request_has(request, F_NAMES))
         return read_name(request, F_NAME, &names[0]);
-    const array_list *items = json_object_get_array(request->values[F_NAMES]);
-    *count = items->length;
-    for (size_t i = 0; i < *count; i++)
-        if (!to_name(request, F_NAMES, items->array[i], &names[i]))
-            return blame_item(request, i);
+    Items items = value_items(request->values[F_NAMES]);
+    *count = 0;
+    for (Value item; items_next(&items, &item); ++*count)
+        if (!to_name(request, F_NAMES, item, &names[*count]))
+            return blame_item(request, *count);
     return true;
 }
 
@@ -256,10 +248,10 @@ bool read_serials(Request *request, Field one, Field batch, uint64_t *serials, s
         *count = 1;
     if (!request_has(request, batch))
         return read_integer(request, one, 1, LARGEST_INTEGER, &out[0]);
-    *count = json_object_array_length(request->values[batch]);
-    for (size_t i = 0; i < *count; i++)
-        if (!to_integer(request, batch, json_object_array_get_idx(request->values[batch], i), 1,
-                        LARGEST_INTEGER, &out[i]))
-            return blame_item(request, i);
+    Items items = value_items(request->values[batch]);
+    *count = 0;
+    for (Value item; items_next(&items, &item); ++*count)
+        if (!to_integer(request, batch, item, 1, LARGEST_INTEGER, &out[*count]))
+            return blame_item(request, *count);
     return true;
 }

@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include <json.h>
+
 #include "protocol/session.h"
 #include "simulation/disk.h"
 

@@ -7,7 +7,6 @@
 
 #define MEDIUM_GRAIN ((size_t)SLAB_GRAIN * MEDIUM_PAGES)
 #define LARGEST_MEDIUM (MEDIUM_GRAIN * LONGEST_RUN_OF_GRAINS)
-#define LARGEST_IN_SLAB (SLAB_PAGE_SIZE * LONGEST_RUN_OF_GRAINS)
 
 /* Both may be "negative". */
 static void account_for(Budget *budget, size_t used, size_t waste) {
@@ -90,8 +89,9 @@ static void *map(size_t size) {
 }
 
 static void *alloc_pages(Budget *budget, size_t cost) {
-    void *object =
-        cost <= LARGEST_IN_SLAB ? slab_take_pages(LARGE_POOL, cost / SLAB_PAGE_SIZE) : map(cost);
+    void *object = cost <= BUDGET_LARGEST_IN_SLAB
+                       ? slab_take_pages(LARGE_POOL, cost / SLAB_PAGE_SIZE)
+                       : map(cost);
     if (object)
         budget_charge(budget, cost);
     return object;
@@ -99,10 +99,18 @@ static void *alloc_pages(Budget *budget, size_t cost) {
 
 static void free_pages(Budget *budget, void *object, size_t cost) {
     budget_refund(budget, cost);
-    if (cost <= LARGEST_IN_SLAB)
+    if (cost <= BUDGET_LARGEST_IN_SLAB)
         slab_give_back_pages(object, cost / SLAB_PAGE_SIZE);
     else
         munmap(object, cost);
+}
+
+void *budget_remap(Budget *budget, void *object, size_t size, size_t new_size) {
+    void *moved = mremap(object, budget_cost(size), budget_cost(new_size), MREMAP_MAYMOVE);
+    if (moved == MAP_FAILED)
+        return NULL;
+    budget_charge(budget, budget_cost(new_size) - budget_cost(size));
+    return moved;
 }
 
 void *budget_alloc(Budget *budget, size_t size) {
@@ -119,7 +127,7 @@ void budget_free(Budget *budget, void *object, size_t size) {
     if (!object)
         return;
     size_t cost = budget_cost(size);
-    if (cost <= LARGEST_IN_SLAB)
+    if (cost <= BUDGET_LARGEST_IN_SLAB)
         POISON(object, cost);
     if (cost <= SLAB_LARGEST_CELL)
         free_in_block(budget, SMALL_POOL, object, cost);

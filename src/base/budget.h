@@ -14,10 +14,13 @@
 
 #include "base/slab.h"
 
+#define BUDGET_LARGEST_IN_SLAB (SLAB_PAGE_SIZE * LONGEST_RUN_OF_GRAINS)
+
 /* All zeros but the parent is an empty one. It must not move while it has objects. */
 typedef struct Budget {
     size_t used;
     size_t waste;
+    size_t in_kernel; /* at most, in its sockets' buffers; no part of `used` */
     struct Budget *parent;
     Bins bins[MEDIUM_POOL + 1];
 } Budget;
@@ -27,6 +30,10 @@ void *budget_alloc(Budget *budget, size_t size);
 
 /* `budget` and `size` are those of the allocation. Does nothing with NULL. */
 void budget_free(Budget *budget, void *object, size_t size);
+
+/* Resizes an object without copying it. Both sizes are above BUDGET_LARGEST_IN_SLAB. NULL, with
+ * nothing changed, when out of memory. */
+void *budget_remap(Budget *budget, void *object, size_t size, size_t new_size);
 
 /* What an object adds to `used`. */
 size_t budget_cost(size_t size);

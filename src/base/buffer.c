@@ -14,7 +14,8 @@ static void move_to_front(Buffer *buffer) {
 }
 
 static bool resize(Buffer *buffer, size_t capacity) {
-    char *memory = realloc(buffer->memory, capacity);
+    char *memory = buffer->reallocate ? buffer->reallocate(buffer, capacity)
+                                      : realloc(buffer->memory, capacity);
     if (!memory)
         return false;
     buffer->memory = memory;
@@ -43,6 +44,9 @@ void buffer_shrink(Buffer *buffer) {
 }
 
 void buffer_free(Buffer *buffer) {
-    free(buffer->memory);
-    *buffer = (Buffer){0};
+    if (!buffer->reallocate)
+        free(buffer->memory);
+    else if (buffer->memory)
+        buffer->reallocate(buffer, 0);
+    *buffer = (Buffer){.reallocate = buffer->reallocate, .owner = buffer->owner};
 }

@@ -14,9 +14,15 @@ typedef struct Buffer {
     size_t end;
     size_t capacity;
     bool failed;
+
+    /* If set, it stands in for realloc, and for free when `capacity` is 0. */
+    char *(*reallocate)(struct Buffer *buffer, size_t capacity);
+    void *owner;
 } Buffer;
 
 bool buffer_grow(Buffer *buffer, size_t room);
+
+/* It is then empty, and can be used again. */
 void buffer_free(Buffer *buffer);
 
 /* Gives back the memory that the content leaves unused. */

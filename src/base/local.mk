@@ -3,6 +3,7 @@ libbase_la_SOURCES = \
 	src/base/bitmap.h \
 	src/base/block.c src/base/block.h \
 	src/base/budget.c src/base/budget.h \
+	src/base/budget_buffer.c src/base/budget_buffer.h \
 	src/base/buffer.c src/base/buffer.h \
 	src/base/json_escape.h \
 	src/base/json_scan.c src/base/json_scan.h \

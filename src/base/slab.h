@@ -24,7 +24,7 @@ typedef uint32_t Ref;
 #define SLAB_REGION_SIZE ((size_t)SLAB_GRAIN << SLAB_OFFSET_BITS)
 #define SLAB_REGION_COUNT (1 << (32 - SLAB_OFFSET_BITS))
 #define SLAB_PLACE_COUNT (4 * SLAB_REGION_COUNT)
-#define SLAB_MOST_IDLE ((size_t)4 << 20)
+#define SLAB_MOST_IDLE ((size_t)2 << 20)
 
 /* A region serves one pool. */
 typedef enum Pool {

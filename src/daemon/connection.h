@@ -1,7 +1,7 @@
 /* Carries one session's bytes over a socket. */
 #pragma once
 
-#include "daemon/dialogue.h"
+#include "daemon/unread.h"
 #include "daemon/watch.h"
 #include "protocol/session.h"
 
@@ -9,7 +9,8 @@
 typedef struct Connection {
     Watch watch;
     Session *session;
-    Tempo tempo;
+    Unread unread;
+    BatchNumber counted_in; /* the last batch for which it was counted as waiting */
     bool readable;
     bool input_ends; /* the client has stopped writing: an end follows the bytes */
     bool is_full;    /* a write was cut short, and room is being watched for */
@@ -18,8 +19,8 @@ typedef struct Connection {
 /* Takes the descriptor, unless it fails for lack of memory. */
 bool connection_attach(Daemon *daemon, Session *session, int fd);
 
-/* May close and free it. */
-void connection_take_turn(Daemon *daemon, Connection *connection);
+/* May close and free it. True if it has more to do, so that the turn may have been a long one. */
+bool connection_take_turn(Daemon *daemon, Connection *connection);
 
 /* Sends what the socket will take. */
 void connection_flush(Daemon *daemon, Connection *connection);

@@ -80,16 +80,25 @@ static bool dispatch(Daemon *daemon, bool may_sleep) {
     return true;
 }
 
+/* A connection's turn reads the clocks near its start. Reading them again after each short one
+ * would cost a crowd a twentieth of its speed. */
 static void run_round(Daemon *daemon) {
     Engine *engine = &daemon->engine;
     Micros end = daemon_elapsed(daemon) + ROUND_LENGTH;
     while (daemon_elapsed(daemon) < end && engine_has_work(engine)) {
         Client *client = engine_take_turn(engine);
-        if (client)
-            connection_take_turn(daemon, session_of(client)->transport);
-        daemon_advance(daemon);
+        if (!client || connection_take_turn(daemon, session_of(client)->transport) ||
+            !engine_has_work(engine))
+            daemon_advance(daemon);
     }
-    storage_commit(daemon);
+}
+
+/* Returns when to be called at the latest, or NEVER. */
+static Micros commit(Daemon *daemon) {
+    Micros due = commit_delay_end(&daemon->commit_delay, daemon_elapsed(daemon));
+    if (due == NEVER)
+        storage_commit(daemon);
+    return due;
 }
 
 /* Returns when they are next due. */
@@ -109,24 +118,15 @@ static void yield(Daemon *daemon) {
     daemon->yield_due = end + MAX(LONGEST_RUN, RUN_PER_YIELD * (end - start));
 }
 
-/* False if nothing is expected too soon to sleep. Whoever is expected may need this processor. */
-static bool linger(Daemon *daemon) {
-    Micros start = daemon_elapsed(daemon);
-    if (!dialogue_goes_on(&daemon->dialogue, journal_is_committing(&daemon->engine.journal), start))
-        return false;
-    yield(daemon);
-    dialogue_note_yield(&daemon->dialogue, start, daemon_elapsed(daemon));
-    return true;
-}
-
 bool daemon_run(Daemon *daemon) {
     while (!daemon->stopping) {
         run_round(daemon);
+        Micros commit_due = commit(daemon);
         if (daemon_elapsed(daemon) >= daemon->yield_due)
             yield(daemon);
         Micros chores_due = do_chores(daemon);
-        bool may_sleep = !engine_has_work(&daemon->engine) && !linger(daemon) &&
-                         alarms_set(&daemon->alarms, &daemon->engine, chores_due);
+        bool may_sleep = !engine_has_work(&daemon->engine) &&
+                         alarms_set(&daemon->alarms, &daemon->engine, MIN(chores_due, commit_due));
         if (!dispatch(daemon, may_sleep))
             return false;
     }

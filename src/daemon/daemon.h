@@ -9,7 +9,7 @@
 #include <sys/epoll.h>
 
 #include "daemon/alarm.h"
-#include "daemon/dialogue.h"
+#include "daemon/commit_delay.h"
 #include "daemon/listener.h"
 #include "daemon/memory.h"
 #include "daemon/reserve.h"
@@ -28,7 +28,8 @@ struct Daemon {
     Watch signals;
     Listener listener;
     Alarms alarms;
-    Dialogue dialogue;
+    CommitDelay commit_delay;
+    List unread; /* see unread.h */
     Trimmer trimmer;
     Reserve reserve;
     Supervisor supervisor;

@@ -1,9 +1,9 @@
 sbin_PROGRAMS += tqd
 tqd_SOURCES = \
 	src/daemon/alarm.c src/daemon/alarm.h \
+	src/daemon/commit_delay.c src/daemon/commit_delay.h \
 	src/daemon/connection.c src/daemon/connection.h \
 	src/daemon/daemon.c src/daemon/daemon.h \
-	src/daemon/dialogue.c src/daemon/dialogue.h \
 	src/daemon/host.c src/daemon/host.h \
 	src/daemon/listener.c src/daemon/listener.h \
 	src/daemon/log.c src/daemon/log.h \
@@ -16,6 +16,7 @@ tqd_SOURCES = \
 	src/daemon/socket_file.c src/daemon/socket_file.h \
 	src/daemon/storage.c src/daemon/storage.h \
 	src/daemon/supervisor.c src/daemon/supervisor.h \
+	src/daemon/unread.c src/daemon/unread.h \
 	src/daemon/watch.h \
 	$(libprotocol_la_SOURCES) $(libengine_la_SOURCES) $(libstore_la_SOURCES) \
 	$(libcalendar_la_SOURCES) $(libbase_la_SOURCES)

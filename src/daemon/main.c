@@ -118,6 +118,7 @@ int main(int argc, char **argv) {
     if (result != OPTIONS_RUN)
         return give_up(inheritance.listener, "run with its options",
                        result == OPTIONS_BAD ? EXIT_USAGE : EXIT_SUCCESS);
+    list_init(&daemon.unread);
     trimmer_init(&daemon.trimmer);
     reserve_init(&daemon.reserve, &options.limits);
     supervisor_init(&daemon.supervisor);

@@ -11,7 +11,7 @@ void trimmer_init(Trimmer *trimmer) {
     *trimmer = (Trimmer){.due = NEVER};
     /* Left to itself, malloc would hand buffers back to the kernel between two requests, and come
      * to copy large ones instead of remapping them. */
-    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 2 << 20);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     /* Huge pages would be faster, but in a virtual machine the first touch of one can stop the
      * daemon, and so every client, for milliseconds. */
@@ -26,7 +26,8 @@ Micros trimmer_run(Trimmer *trimmer, Engine *engine) {
     Micros now = engine_now(engine)->on[ELAPSED];
     size_t used = engine->memory.used;
     trimmer->peak = MAX(trimmer->peak, used);
-    if (!is_well_below(used, trimmer->peak))
+    bool has_begun = trimmer->due <= now;
+    if (!has_begun && !is_well_below(used, trimmer->peak) && slab_idle_bytes() < WORTH_TRIMMING)
         return trimmer->due = NEVER;
     /* While use is still falling, trimming would be done twice. */
     if (trimmer->due == NEVER || used + WORTH_TRIMMING < trimmer->settled) {

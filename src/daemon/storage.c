@@ -24,8 +24,10 @@ static void note_health(Daemon *daemon) {
 
 static void on_store(Daemon *daemon, Watch *watch, uint32_t events) {
     (void)watch, (void)events;
-    if (store_poll(daemon->store))
+    if (store_poll(daemon->store)) {
         journal_synced(&daemon->engine);
+        commit_delay_note_sync(&daemon->commit_delay, daemon_elapsed(daemon));
+    }
     note_health(daemon);
 }
 
@@ -45,8 +47,10 @@ bool storage_open(Daemon *daemon, const char *folder, Problem *problem) {
 
 void storage_commit(Daemon *daemon) {
     Span changes = journal_seal(&daemon->engine);
-    if (changes.length)
-        store_submit(daemon->store, changes);
+    if (changes.length == 0)
+        return;
+    store_submit(daemon->store, changes);
+    commit_delay_note_start(&daemon->commit_delay, daemon_elapsed(daemon));
 }
 
 bool storage_finish(Daemon *daemon) {

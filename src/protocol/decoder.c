@@ -128,7 +128,7 @@ bool value_integer(Value value, int64_t *integer) {
 }
 
 bool items_next(Items *items, Value *item) {
-    JsonMember member;
+    JsonMember member = {0};
     if (!json_scan_next(&items->scan, &member))
         return false;
     size_t index = items->scan.count - 1;

@@ -30,5 +30,5 @@ typedef enum HandoverItem {
 typedef enum SessionFlag {
     FLAG_SKIPPING = 1,
     FLAG_INPUT_ENDED = 2,
-    FLAG_DEAF = 4,
+    FLAG_OUTPUT_CLOSED = 4,
 } SessionFlag;

@@ -69,7 +69,7 @@ static bool take_session(Reading *reading) {
     uint64_t flags = varint_take(in);
     session->inbox.skipping = flags & FLAG_SKIPPING;
     session->inbox.ended = flags & FLAG_INPUT_ENDED;
-    session->is_deaf = flags & FLAG_DEAF;
+    session->output_is_closed = flags & FLAG_OUTPUT_CLOSED;
     buffer_append(&session->inbox.bytes, varint_take_span(in));
     buffer_append(&session->outbox.ready, varint_take_span(in));
     outbox_note_event(&session->outbox, 0);

@@ -112,7 +112,7 @@ static void put_session(Buffer *out, const Session *session) {
     put_text(out, (Span){(const char *)client->groups, client->group_count * sizeof(gid_t)});
     put_number(out, (session->inbox.skipping ? FLAG_SKIPPING : 0) |
                         (session->inbox.ended ? FLAG_INPUT_ENDED : 0) |
-                        (session->is_deaf ? FLAG_DEAF : 0));
+                        (session->output_is_closed ? FLAG_OUTPUT_CLOSED : 0));
     put_text(out, buffer_span(&session->inbox.bytes));
     put_output(out, session);
     put_number(out, progress->changed);

@@ -30,6 +30,6 @@ bool line_take(Span *bytes, Span *text);
 Line inbox_peek(Inbox *inbox, size_t longest);
 void inbox_drop(Inbox *inbox, Line line);
 
-static inline bool inbox_is_spent(const Inbox *inbox) {
+static inline bool inbox_is_drained(const Inbox *inbox) {
     return inbox->ended && buffer_length(&inbox->bytes) == 0;
 }

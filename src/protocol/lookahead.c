@@ -59,7 +59,7 @@ static void refill(Lookahead *lookahead, const Client *client, Span line, Span f
 }
 
 Request *lookahead_take(Lookahead *lookahead, const Client *client, Span line, Span following) {
-    if (lookahead_is_spent(lookahead))
+    if (lookahead_is_empty(lookahead))
         refill(lookahead, client, line, following);
     return &lookahead->requests[lookahead->next++];
 }

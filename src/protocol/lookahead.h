@@ -19,12 +19,12 @@ typedef struct Lookahead {
 
 /*
  * The request of `line`, which is at most DECODING_SLICE long. `following` is the input after it.
- * While the lookahead isn't spent, the calls must go through that input's lines in order.
+ * While the lookahead isn't empty, the calls must go through that input's lines in order.
  */
 Request *lookahead_take(Lookahead *lookahead, const Client *client, Span line, Span following);
 
 void lookahead_clear(Lookahead *lookahead);
 
-static inline bool lookahead_is_spent(const Lookahead *lookahead) {
+static inline bool lookahead_is_empty(const Lookahead *lookahead) {
     return lookahead->next == lookahead->count;
 }

@@ -38,8 +38,12 @@ void outbox_consume(Outbox *outbox, size_t length) {
         outbox->event_bytes = 0;
 }
 
+void outbox_init(Outbox *outbox, Budget *budget) {
+    *outbox = (Outbox){.ready = budget_buffer(budget), .held = budget_buffer(budget)};
+}
+
 void outbox_free(Outbox *outbox) {
     buffer_free(&outbox->ready);
     buffer_free(&outbox->held);
-    *outbox = (Outbox){0};
+    *outbox = (Outbox){.ready = outbox->ready, .held = outbox->held};
 }

@@ -1,12 +1,12 @@
 /*
- * What waits to go to a client. All zeros is empty.
+ * What waits to go to a client.
  *
  * A reply that reports on the disk is held until its batch is synced, and later replies are held
  * behind it. Events pass them by.
  */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/budget_buffer.h"
 #include "engine/journal.h"
 
 typedef struct Gate {
@@ -35,8 +35,17 @@ bool outbox_release(Outbox *outbox, BatchNumber synced);
 void outbox_note_event(Outbox *outbox, size_t length_before);
 
 void outbox_consume(Outbox *outbox, size_t length);
+
+void outbox_init(Outbox *outbox, Budget *budget);
+
+/* Drops what waits. It can be used again. */
 void outbox_free(Outbox *outbox);
 
 static inline size_t outbox_length(const Outbox *outbox) {
     return buffer_length(&outbox->ready) + buffer_length(&outbox->held);
+}
+
+/* The batch that the last reply waits for, or 0. */
+static inline BatchNumber outbox_awaited(const Outbox *outbox) {
+    return outbox->gate_count ? outbox->gates[outbox->gate_count - 1].batch : 0;
 }

@@ -1,7 +1,5 @@
 #include "protocol/session.h"
 
-#include <stdlib.h>
-
 #include "engine/subscription.h"
 
 #define MOST_REPLY_BYTES ((size_t)32 << 20)
@@ -9,11 +7,8 @@
 /* Beyond this, expiries wait as timers. */
 #define MOST_EVENT_BYTES ((size_t)64 << 10)
 
-/* The longest unfinished line that an overdrawn user with many connections may have waiting. */
-#define LONGEST_LINE_WHEN_OVERDRAWN ((size_t)32 << 10)
-
-/* For what the transport keeps of a connection. */
-#define TRANSPORT_COST 64
+/* Paid in advance: the kernel's socket, and a SHORT_MESSAGE each way, here and in the kernel. */
+#define CONNECTION_COST ((size_t)5 << 10)
 
 static Engine *engine_of(const Session *session) {
     return session->protocol->engine;
@@ -23,17 +18,21 @@ static bool is_overdrawn(const Session *session) {
     return account_is_overdrawn(engine_of(session), session->client->scope.account);
 }
 
+/* With only a few connections, a user is served in full however much it holds. */
+static bool is_restricted(const Session *session) {
+    return session->client->scope.account->connections > ASSURED_CONNECTIONS &&
+           is_overdrawn(session);
+}
+
 static void set_charge(Session *session, size_t bytes) {
-    budget_charge(&session->client->scope.account->memory, bytes - session->charged);
+    budget_charge(session_budget(session), bytes - session->charged);
     session->charged = bytes;
 }
 
 static void update_charge(Session *session) {
     /* Decoding makes up to two more copies of a line. */
-    size_t inbox_copies = session->progress.long_request ? 3 : 1;
-    set_charge(session, sizeof *session + TRANSPORT_COST +
-                            inbox_copies * session->inbox.bytes.capacity + session->reply.capacity +
-                            session->outbox.ready.capacity + session->outbox.held.capacity);
+    size_t copies = session->progress.long_request ? 2 * session->inbox.bytes.capacity : 0;
+    set_charge(session, CONNECTION_COST + copies);
 }
 
 bool session_starve(Session *session) {
@@ -54,7 +53,7 @@ bool session_release_replies(Session *session) {
 
 static bool has_room_for_events(const Session *session) {
     size_t waiting = session->outbox.event_bytes;
-    return !session->is_deaf &&
+    return !session->output_is_closed &&
            (waiting == 0 || (waiting < MOST_EVENT_BYTES && !is_overdrawn(session)));
 }
 
@@ -99,13 +98,18 @@ void protocol_finish(Protocol *protocol) {
 }
 
 Session *session_open(Protocol *protocol, const Credentials *credentials, int64_t key) {
-    Session *session = malloc(sizeof *session);
+    Account *account = account_of(protocol->engine, (Owner){.id = credentials->uid});
+    Session *session = account ? budget_alloc(&account->memory, sizeof *session) : NULL;
     if (!session)
         return NULL;
-    *session = (Session){.outlet = {reserve_event, send_event}, .protocol = protocol};
+    *session = (Session){.outlet = {reserve_event, send_event},
+                         .protocol = protocol,
+                         .inbox.bytes = budget_buffer(&account->memory),
+                         .reply = budget_buffer(&account->memory)};
+    outbox_init(&session->outbox, &account->memory);
     session->client = client_new(protocol->engine, credentials, key, &session->outlet);
     if (!session->client) {
-        free(session);
+        budget_free(&account->memory, session, sizeof *session);
         return NULL;
     }
     list_init(&session->link);
@@ -115,6 +119,7 @@ Session *session_open(Protocol *protocol, const Credentials *credentials, int64_
 }
 
 void session_close(Session *session) {
+    Budget *budget = session_budget(session);
     set_charge(session, 0);
     client_close(session->client);
     list_remove(&session->link);
@@ -122,15 +127,13 @@ void session_close(Session *session) {
     buffer_free(&session->inbox.bytes);
     buffer_free(&session->reply);
     outbox_free(&session->outbox);
-    free(session);
+    budget_free(budget, session, sizeof *session);
 }
 
 /* Requests */
 
 static Line first_line(Session *session) {
-    bool is_restricted =
-        session->client->scope.account->connections > ASSURED_CONNECTIONS && is_overdrawn(session);
-    return inbox_peek(&session->inbox, is_restricted ? LONGEST_LINE_WHEN_OVERDRAWN : LONGEST_LINE);
+    return inbox_peek(&session->inbox, is_restricted(session) ? SHORT_MESSAGE : LONGEST_LINE);
 }
 
 static bool has_room_for_replies(const Session *session) {
@@ -141,6 +144,10 @@ static bool has_room_for_replies(const Session *session) {
 bool session_wants_input(Session *session) {
     return !session->inbox.ended && has_room_for_replies(session) &&
            first_line(session).kind == NO_LINE;
+}
+
+size_t session_read_size(const Session *session) {
+    return is_restricted(session) ? SHORT_MESSAGE : DECODING_SLICE;
 }
 
 char *session_input_room(Session *session, size_t length) {
@@ -157,15 +164,15 @@ void session_end_input(Session *session) {
     session->inbox.ended = true;
 }
 
-void session_go_deaf(Session *session) {
-    session->is_deaf = true;
+void session_close_output(Session *session) {
+    session->output_is_closed = true;
     outbox_free(&session->outbox);
 }
 
 static bool post_reply(Session *session, TimerId first_id) {
     Gate gate = {.batch = journal_awaited(session->client), .first_id = first_id};
     session->reply_is_whole =
-        !session->is_deaf &&
+        !session->output_is_closed &&
         !outbox_add_reply(&session->outbox, buffer_span(&session->reply), gate);
     if (session->reply_is_whole)
         return session_starve(session);
@@ -191,10 +198,11 @@ static bool answer(Session *session, Line line, Work *work) {
     return post_reply(session, first_id);
 }
 
-/* A turn runs a little over rather than leave lines to be decoded again. */
+/* Lines that the lookahead has decoded but not handed out would have to be decoded again in the
+ * next turn. So while it has some, the turn may use a quarter more work. */
 static void answer_lines(Session *session) {
     Lookahead *lookahead = &session->protocol->lookahead;
-    for (Work work = TURN_WORK; work > (lookahead_is_spent(lookahead) ? 0 : -TURN_WORK / 4);
+    for (Work work = TURN_WORK; work > (lookahead_is_empty(lookahead) ? 0 : -TURN_WORK / 4);
          work--) {
         Line line = first_line(session);
         if (line.kind == NO_LINE || !has_room_for_replies(session))
@@ -213,8 +221,8 @@ void session_take_turn(Session *session) {
     session->is_paused = false;
     if (session_release_replies(session) && (!session->reply_is_whole || post_reply(session, 0)))
         answer_lines(session);
-    if (inbox_is_spent(&session->inbox))
-        client_depart(session->client, session->is_deaf ? GONE : DONE_SENDING);
+    if (inbox_is_drained(&session->inbox))
+        client_depart(session->client, session->output_is_closed ? GONE : DONE_SENDING);
     session_release_replies(session);
     if (session->events_wait && has_room_for_events(session)) {
         session->events_wait = false;
@@ -237,7 +245,7 @@ void session_sent(Session *session, size_t length) {
 static bool is_over(const Session *session) {
     bool has_more_to_send = outbox_length(&session->outbox) || session->reply_is_whole ||
                             !client_is_empty(session->client);
-    return inbox_is_spent(&session->inbox) && (session->is_deaf || !has_more_to_send);
+    return inbox_is_drained(&session->inbox) && (session->output_is_closed || !has_more_to_send);
 }
 
 static bool can_go_on(Session *session) {
@@ -262,7 +270,7 @@ bool session_end_turn(Session *session) {
     if (can_go_on(session))
         session_wake(session);
     /* A session that will be back at once keeps its buffers. */
-    if (!list_linked(&session->client->scope.in_line) || is_overdrawn(session))
+    if (!session_is_in_line(session) || is_overdrawn(session))
         shrink_buffers(session);
     update_charge(session);
     return true;

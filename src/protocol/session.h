@@ -10,6 +10,10 @@
 #include "protocol/ops.h"
 #include "protocol/outbox.h"
 
+/* A user who is overdrawn can still send and receive this much at a time on every connection. It is
+ * enough to cancel a timer with the longest name in a queue with the longest name. */
+#define SHORT_MESSAGE ((size_t)640)
+
 /* What all sessions share. */
 typedef struct Protocol {
     Engine *engine;
@@ -29,10 +33,10 @@ typedef struct Session {
     Buffer reply;          /* to the first line, so far */
     bool reply_is_whole;   /* and found no memory in the outbox */
     bool is_paused;        /* the first line waits for the engine to call */
-    bool is_deaf;          /* nothing more can be sent */
+    bool output_is_closed; /* nothing more can be sent */
     bool events_wait;      /* one found no room */
     size_t answered_bytes; /* of requests, since output was last sent */
-    size_t charged;
+    size_t charged;        /* besides what it has allocated */
 } Session;
 
 bool protocol_init(Protocol *protocol, Engine *engine);
@@ -52,7 +56,18 @@ static inline void session_wake(Session *session) {
     scope_wake(&session->client->scope);
 }
 
+static inline bool session_is_in_line(const Session *session) {
+    return list_linked(&session->client->scope.in_line);
+}
+
+static inline Budget *session_budget(const Session *session) {
+    return &session->client->scope.account->memory;
+}
+
 bool session_wants_input(Session *session);
+
+/* How much to receive in one turn. */
+size_t session_read_size(const Session *session);
 
 /* Where to put at most `length` bytes. NULL when out of memory: the session gets a turn later. */
 char *session_input_room(Session *session, size_t length);
@@ -60,7 +75,7 @@ void session_received(Session *session, size_t length);
 void session_end_input(Session *session);
 
 /* The client will read no more. What it has sent is still carried out. */
-void session_go_deaf(Session *session);
+void session_close_output(Session *session);
 
 void session_take_turn(Session *session);
 

@@ -13,5 +13,5 @@ test_simulation_SOURCES = \
 	tests/simulation/story.c tests/simulation/story.h
 test_simulation_LDADD = libsupport.la libprotocol.la libengine.la libcalendar.la libbase.la
 test_simulation_LDFLAGS = \
-	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strndup,--wrap=slab_alloc
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strndup,--wrap=slab_alloc,--wrap=budget_alloc
 endif

@@ -175,7 +175,7 @@ void machine_send(Peer *peer, const char *format, ...) {
 void machine_hang_up(Peer *peer, bool fully) {
     peer->has_ended = true;
     if (fully) {
-        session_go_deaf(peer->session);
+        session_close_output(peer->session);
         peer->observed = 0;
     }
     session_wake(peer->session);

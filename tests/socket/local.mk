@@ -6,7 +6,7 @@ check_PROGRAMS += test-socket
 TESTS += test-socket
 test_socket_SOURCES = $(socket_helpers) \
 	tests/socket/calendar.c \
-	tests/socket/dialogue.c src/daemon/dialogue.c \
+	tests/socket/commit_delay.c src/daemon/commit_delay.c \
 	tests/socket/durability.c \
 	tests/socket/errors.c \
 	tests/socket/exchanges.c \

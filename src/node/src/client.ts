@@ -111,7 +111,7 @@ export class Client {
   /** Iterates over the runs that a queue remembers, newest first. */
   async *history(
     queue: string,
-    options: t.Owner & { name?: string; outcome?: t.Outcome } = {},
+    options: t.One & { outcome?: t.Outcome } = {},
   ): AsyncGenerator<t.Run, void> {
     const fields = { limit: ALL_RUNS, ...inQueue(queue, options) };
     for await (const raw of this.#pages("history", fields, "runs")) yield fromWire(raw) as t.Run;

@@ -23,6 +23,7 @@ export interface Listener {
 }
 
 const WRITE_SIZE = 64 * 1024;
+const LONGEST_TIMEOUT = 2 ** 31 - 1; // setTimeout takes a longer one for 1 ms
 
 /** Turns chunks of text into messages. */
 export class Reader {
@@ -57,7 +58,7 @@ export class Connection {
         if (oldest && oldest === this.#sent.peek()) this.close("timed out");
       });
     };
-    if (timeout) this.#watchdog = setTimeout(expire, timeout).unref();
+    if (timeout && timeout <= LONGEST_TIMEOUT) this.#watchdog = setTimeout(expire, timeout).unref();
     const reader = new Reader();
     socket.on("data", (chunk: string) => this.#receive(reader, chunk));
     socket.on("drain", this.#flush);

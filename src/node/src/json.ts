@@ -9,6 +9,11 @@ function refuse(what: string): never {
   throw new TypeError(`JSON cannot hold ${what}`);
 }
 
+/** Most strings need no escapes, and testing for that is faster than JSON.stringify. */
+function quote(text: string): string {
+  return /[^ !#-[\]-\ud7ff]/.test(text) ? JSON.stringify(text) : `"${text}"`;
+}
+
 function numberText(value: number): string {
   if (Number.isSafeInteger(value)) return Object.is(value, -0) ? "-0" : String(value);
   if (!Number.isFinite(value)) refuse(String(value));
@@ -18,8 +23,8 @@ function numberText(value: number): string {
 
 function objectText(value: object, depth: number): string {
   if (depth > MAX_DEPTH) refuse("a value that contains itself");
-  let text = "";
   if (Array.isArray(value)) {
+    let text = "";
     for (const item of value) text += (text && ",") + stringify(item, depth + 1);
     return `[${text}]`;
   }
@@ -27,18 +32,22 @@ function objectText(value: object, depth: number): string {
   const prototype: unknown = Object.getPrototypeOf(value);
   if (prototype !== null && Object.getPrototypeOf(prototype) !== null)
     refuse(`a ${value.constructor.name}, which would come back as something else`);
+  return `{${members(value, "", depth)}}`;
+}
+
+/** Appends an object's members to `text`, which holds earlier ones or is empty. */
+export function members(value: object, text: string, depth = 0): string {
   for (const key of Object.keys(value)) {
     const item = (value as Record<string, unknown>)[key];
-    if (item !== undefined)
-      text += `${text && ","}${JSON.stringify(key)}:${stringify(item, depth + 1)}`;
+    if (item !== undefined) text += `${text && ","}${quote(key)}:${stringify(item, depth + 1)}`;
   }
-  return `{${text}}`;
+  return text;
 }
 
 export function stringify(value: unknown, depth = 0): string {
   switch (typeof value) {
     case "string":
-      return JSON.stringify(value);
+      return quote(value);
     case "number":
       return numberText(value);
     case "boolean":

@@ -1,7 +1,7 @@
 // JavaScript's spelling and units (camelCase, Date, milliseconds) to the protocol's, and back.
 
 import { types } from "node:util";
-import { stringify } from "./json.js";
+import { members, stringify } from "./json.js";
 import type { Expiry, Message } from "./types.js";
 
 const words = (text: string): Set<string> => new Set(text.split(" "));
@@ -9,20 +9,21 @@ const words = (text: string): Set<string> => new Set(text.split(" "));
 const DURATIONS = words("after every slack jitter unique maxLate lease per backoff maxBackoff");
 const INSTANTS = words("at until from due fired owed next started ended lastRun");
 
-function timeText(option: string, value: number | Date): string {
+function timeToWire(option: string, value: number | Date): number | string {
   if (!Number.isFinite(Number(value))) throw new TypeError(`${option} is ${String(value)}`);
-  if (INSTANTS.has(option)) return new Date(Math.ceil(Number(value))).toISOString();
+  if (INSTANTS.has(option)) return Number(value) / 1000;
   if (typeof value !== "number") throw new TypeError(`${option} takes a duration, not a Date`);
   return `${Math.ceil(value * 1000)}us`;
 }
 
 /** Unknown options pass through, for the daemon to refuse by name. */
-export function toWire(options: object, fields: Message = {}): Message {
+export function toWire(options: unknown, fields: Message = {}): Message {
+  if (typeof options !== "object" || !options) throw new TypeError("options must be an object");
   for (const option of Object.keys(options)) {
     let value = (options as Message)[option];
     if (value === undefined) continue;
     if (DURATIONS.has(option) || INSTANTS.has(option)) {
-      if (typeof value === "number" || types.isDate(value)) value = timeText(option, value);
+      if (typeof value === "number" || types.isDate(value)) value = timeToWire(option, value);
     }
     const field = /[A-Z]/.test(option) ? option.replace(/[A-Z]/g, "_$&").toLowerCase() : option;
     fields[field] = value;
@@ -39,8 +40,7 @@ export function inQueue(queue: string, options: object): Message {
 }
 
 export function encode(op: string, fields: Message): string {
-  const text = stringify(fields);
-  return `{"op":${JSON.stringify(op)}${text === "{}" ? "" : ","}${text.slice(1)}\n`;
+  return `{${members(fields, `"op":${stringify(op)}`)}}\n`;
 }
 
 export function toDate(microseconds: unknown): Date {

@@ -25,8 +25,8 @@ interface Held<Data> {
 
 /**
  * Holds each job until the daemon has confirmed its outcome. A new connection reclaims all that is
- * held and reports the outcomes again. None can count twice, since an expiry that is over cannot be
- * reclaimed.
+ * held and reports the outcomes again. No chain is scheduled twice, since an expiry that is over
+ * cannot be reclaimed.
  */
 export class Worker<Data> extends Keeper {
   readonly done: Promise<void>;

@@ -1,5 +1,6 @@
 """Finding the daemon and connecting to it."""
 
+import contextlib
 import os
 import socket
 import time
@@ -34,12 +35,13 @@ class Endpoint:
 
     def try_connect(self) -> socket.socket | None:
         """Returns a non-blocking socket, or None if it is worth trying again after a pause."""
-        connection = socket.socket(socket.AF_UNIX)
-        connection.setblocking(False)
         try:
-            connection.connect(self.path)
+            with contextlib.ExitStack() as on_failure:
+                connection = on_failure.enter_context(socket.socket(socket.AF_UNIX))
+                connection.setblocking(False)
+                connection.connect(self.path)
+                on_failure.pop_all()
         except OSError as error:
-            connection.close()
             self._wait_until = self._wait_until or time.monotonic() + _RESTART_WAIT
             is_busy = isinstance(error, BlockingIOError)
             if (self._was_reached or is_busy) and time.monotonic() < self._wait_until:

@@ -113,8 +113,8 @@ class _Held:
 class Worker(Machine):
     """Holds each job until the daemon has confirmed its outcome.
 
-    A new connection reclaims all that is held and reports the outcomes again. None can count
-    twice, since an expiry that is over cannot be reclaimed.
+    A new connection reclaims all that is held and reports the outcomes again. No chain is
+    scheduled twice, since an expiry that is over cannot be reclaimed.
     """
 
     def __init__(

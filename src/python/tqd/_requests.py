@@ -138,7 +138,7 @@ def entries(
 
 
 def history(
-    queue: str, *, name: str | None = None, outcome: Outcome | None = None,
+    queue: str, *, name: str | None = None, id: int | None = None, outcome: Outcome | None = None,
     uid: int | None = None, gid: int | None = None,
 ) -> Call[Page[Run]]:
     """Iterates over the runs that a queue remembers, newest first."""

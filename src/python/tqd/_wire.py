@@ -14,6 +14,7 @@ Zone: TypeAlias = ZoneInfo | str
 
 MICROSECOND = timedelta(microseconds=1)
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+_CONTAINERS = (dict, list, tuple)
 
 # Text stays UTF-8: escapes would count up to three times as much against the payload limit.
 _dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
@@ -31,10 +32,12 @@ def _check_payload(value: object) -> None:
         for key, item in value.items():
             if not isinstance(key, str):
                 raise TypeError(f"a key in data must be a str, not {key!r}")
-            _check_payload(item)
+            if isinstance(item, _CONTAINERS):
+                _check_payload(item)
     elif isinstance(value, list):
         for item in value:
-            _check_payload(item)
+            if isinstance(item, _CONTAINERS):
+                _check_payload(item)
     elif isinstance(value, tuple):
         raise TypeError("a tuple in data would come back as a list; pass a list")
 

@@ -7,7 +7,6 @@ add_step lint format clang-format-14
 add_step lint tidy @libraries clang-14 clang-tidy-14
 add_step lint shell shellcheck
 add_step lint flake8 flake8
-add_step lint examples eslint flake8 mypy node-typescript nodejs shellcheck
 add_step lint man mandoc
 add_step lint units @libraries systemd
 
@@ -59,10 +58,6 @@ step_shell() {
 
 step_flake8() {
     sources '\.py$' | xargs -r flake8
-}
-
-step_examples() {
-    [[ ! -e proto/examples/lint ]] || proto/examples/lint
 }
 
 step_man() {

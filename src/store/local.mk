@@ -7,6 +7,7 @@ libstore_la_SOURCES = $(store_child_sources) \
 	src/store/sqlite/backend.c src/store/sqlite/backend.h \
 	src/store/sqlite/backlog.c src/store/sqlite/backlog.h \
 	src/store/sqlite/checksum.h \
+	src/store/sqlite/compaction.c src/store/sqlite/compaction.h \
 	src/store/sqlite/database.c src/store/sqlite/database.h \
 	src/store/sqlite/fail.c src/store/sqlite/fail.h \
 	src/store/sqlite/files.c src/store/sqlite/files.h \

@@ -172,17 +172,36 @@ TEST(space_is_given_back_in_small_transactions_and_little_memory) {
     Model *model = model_new(NULL, 1);
     model_fill(model, 1, 30);
     long memory_before = process_status_field(model_child(), "VmHWM");
-    model_fill(model, 40000, 4000);
-    model_thin_out(model, 8000);
+    model_fill(model, 15000, 4000);
+    model_thin_out(model, 3500);
     int64_t longest_log = 0;
     AWAIT((longest_log = MAX(longest_log, file_bytes(model->folder, "tqd.db-wal")),
-           file_bytes(model->folder, "tqd.db") < 90 * MIB));
+           file_bytes(model->folder, "tqd.db") < 35 * MIB));
     ck_assert_int_le(longest_log, 5 * MIB);
 #ifndef __SANITIZE_ADDRESS__ /* which keeps freed memory */
-    ck_assert_int_lt(process_status_field(model_child(), "VmHWM") - memory_before, 16 * 1024);
+    ck_assert_int_lt(process_status_field(model_child(), "VmHWM") - memory_before, 12 * 1024);
 #endif
     (void)memory_before;
     model_reopen(model);
+}
+
+TEST(commits_and_kills_during_a_compaction_lose_nothing) {
+    Model *model = model_new(NULL, 1);
+    for (int round = 0; round < 2; round++) {
+        model_fill(model, 200, 100000);
+        model_thin_out(model, 30);
+        int64_t peak = file_bytes(model->folder, "tqd.db");
+        for (int commits = 0; file_bytes(model->folder, "tqd.db") >= peak; commits++) {
+            REQUIRE(commits < 5000, "the store never shrinks");
+            sleep_ms(3);
+            if (commits % 8 == 7 && commits < 30 && round == 1 && model_child())
+                kill(model_child(), SIGKILL);
+            model_random_changes(model, 5);
+            model_commit(model);
+        }
+        model_crash(model);
+        model_open(model);
+    }
 }
 
 TEST(a_few_large_timers_among_many_small_ones_give_their_space_back) {

@@ -89,7 +89,7 @@ TEST(damage_in_the_log_is_not_taken_for_its_end) {
     for (int i = 0; i < 5; i++)
         model_fill(model, 1, 30);
     model_crash(model);
-    file_patch(path_of(model, "tqd.db-wal"), 10000, "rot", 3);
+    file_patch(path_of(model, "tqd.db-wal"), 6000, "rot", 3);
     assert_refused(model, "commits are lost");
     ck_assert_int_eq(unlink(path_of(model, "lock")), 0);
     model->count = 2;

@@ -61,6 +61,9 @@ static void count_step(void) {
 
 EXPORTED int rename(const char *old, const char *new) {
     count_step();
+    int shadow = open(control("shadow", ""), O_PATH);
+    renameat(shadow, old, shadow, new);
+    close(shadow);
     return renameat(AT_FDCWD, old, AT_FDCWD, new);
 }
 
@@ -111,7 +114,8 @@ EXPORTED ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset) {
 #endif
 
 static void write_shadow(int fd) {
-    int shadow = open(control("shadow/", name_of(fd)), O_WRONLY);
+    bool is_draft = strcmp(name_of(fd), "tqd.db.new") == 0;
+    int shadow = open(control("shadow/", name_of(fd)), O_WRONLY | (is_draft ? O_CREAT : 0), 0600);
     if (shadow < 0)
         return;
     int dirty = open(control("dirty-", name_of(fd)), O_RDONLY | O_CREAT, 0600);

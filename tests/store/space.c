@@ -133,10 +133,10 @@ TEST_AS_ROOT(room_that_is_asked_for_is_reserved_or_refused) {
 static const uint64_t seeds[] = {1, 2, 3};
 
 TEST_EACH_AS_ROOT(every_batch_that_keeps_to_its_room_is_committed, seeds) {
-    const char *disk = small_disk(3000 * (int)seeds[_i]);
+    const char *disk = small_disk(1500 * (int)seeds[_i]);
     Model *model = model_new(text_format("%s/state", disk), seeds[_i]);
     model_fill(model, 1, 30);
-    for (int round = 0; round < 150; round++) {
+    for (int round = 0; round < 70; round++) {
         uint32_t length = model_random(model, 4U << model_random(model, 15));
         size_t room = store_room(model->store);
         for (; room >= put_cost(length); room -= put_cost(length))

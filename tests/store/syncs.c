@@ -76,3 +76,19 @@ TEST(what_is_confirmed_is_on_the_disk_even_after_failed_syncs) {
         compare_with_power_cut(model, shadow);
     }
 }
+
+TEST(a_power_cut_during_or_after_a_compaction_loses_nothing) {
+    shim_load();
+    Model *model = model_new(NULL, 1);
+    model_close(model);
+    const char *shadow = shim_shadow(model->folder);
+    model_open(model);
+    model_fill(model, 100, 100000);
+    int64_t peak = file_bytes(model->folder, "tqd.db");
+    model_thin_out(model, 10);
+    for (bool has_shrunk = false; !has_shrunk;) {
+        has_shrunk = file_bytes(model->folder, "tqd.db") < peak;
+        model_fill(model, 1, 30);
+        compare_with_power_cut(model, shadow);
+    }
+}

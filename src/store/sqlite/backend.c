@@ -9,6 +9,7 @@
 #define PASS_LEAST (512 * 1024)
 #define PASS_LEAST_WHEN_SHORT (16 * 1024)
 #define BACKLOG_MOST (32 * 1024 * 1024)
+#define SHORT_BATCH 1024
 #define JOURNAL_ROW_BYTES 48 /* besides its records */
 #define SCRATCH_KEPT (4 * 1024 * 1024)
 
@@ -67,6 +68,7 @@ void backend_open(Backend *backend, const char *folder, uint64_t known_synced,
 }
 
 void backend_close(Backend *backend) {
+    compaction_abandon(&backend->compaction);
     space_close(&backend->space);
 }
 
@@ -77,21 +79,24 @@ static bool pass_is_under_way(const Backend *backend) {
 }
 
 /* A pass is due when it would free half as much as it has to rewrite, or sooner for lack of space
- * or memory. */
+ * or memory. Only such a lack is worth giving up a compaction for. */
 static bool pass_is_due(const Backend *backend) {
+    if (backlog_size(&backend->waiting) >= BACKLOG_MOST ||
+        (backend->space.is_short && backend->garbage >= PASS_LEAST_WHEN_SHORT))
+        return true;
     uint64_t rewritten = MIN(backend->runs.bytes, backend->waiting.count * RUN_BYTES);
-    uint64_t worth_while =
-        backend->space.is_short ? PASS_LEAST_WHEN_SHORT : MAX(PASS_LEAST, rewritten / 2);
-    return backend->garbage >= worth_while || backlog_size(&backend->waiting) >= BACKLOG_MOST;
+    return backend->garbage >= MAX(PASS_LEAST, rewritten / 2) &&
+           !compaction_is_copying(&backend->compaction);
 }
 
 static bool has_pass(const Backend *backend) {
     return pass_is_under_way(backend) || pass_is_due(backend);
 }
 
-/* Does one slice of a pass, which it starts if none is under way. Returns about how much work. */
-static uint64_t advance_pass(Backend *backend) {
+/* Does one slice of a pass, which it starts if none is under way. */
+static void advance_pass(Backend *backend) {
     if (!pass_is_under_way(backend)) {
+        compaction_abandon(&backend->compaction);
         backend->merging = backend->waiting;
         backend->waiting = (Backlog){0};
         backend->garbage = 0;
@@ -110,25 +115,39 @@ static uint64_t advance_pass(Backend *backend) {
     buffer_free(&no_records);
     database_commit(&backend->database);
     space_measure(&backend->space);
-    return budget;
+}
+
+static bool has_urgent_work(const Backend *backend) {
+    return has_pass(backend) || compaction_is_under_way(&backend->compaction);
 }
 
 bool backend_has_housekeeping(const Backend *backend) {
-    return has_pass(backend) || space_is_oversized(&backend->space, contents_of(backend));
+    return has_urgent_work(backend) || space_is_oversized(&backend->space, contents_of(backend)) ||
+           space_log_is_oversized(&backend->space, contents_of(backend));
 }
 
 bool backend_do_housekeeping(Backend *backend) {
-    return has_pass(backend) ? advance_pass(backend) > 0
-                             : space_shrink(&backend->space, contents_of(backend));
+    Space *space = &backend->space;
+    Contents contents = contents_of(backend);
+    if (has_pass(backend)) {
+        advance_pass(backend);
+        return true;
+    }
+    if (compaction_is_under_way(&backend->compaction) || space_is_oversized(space, contents))
+        return compaction_advance(&backend->compaction, space, contents);
+    if (space_log_is_oversized(space, contents)) {
+        space_close(space);
+        space_reopen(space, space_needed(space, contents));
+    }
+    return false;
 }
 
 void backend_catch_up(Backend *backend) {
     files_write_mark(&backend->files, backend->journal.synced);
-    while (has_pass(backend) && backend->work_owed >= PAUSE_MOST / 4) {
-        uint64_t work = advance_pass(backend);
-        backend->work_owed -= MIN(work, backend->work_owed);
-    }
-    if (!has_pass(backend))
+    for (; has_urgent_work(backend) && backend->work_owed >= SLICE_MOST;
+         backend->work_owed -= SLICE_MOST)
+        backend_do_housekeeping(backend);
+    if (!has_urgent_work(backend))
         backend->work_owed = 0;
 }
 
@@ -161,7 +180,8 @@ static Piece sort_records(Backend *backend, Span batch, size_t most) {
     for (Change change; piece.length < most && records_take(&in, &change, &record); piece.count++) {
         if (piece.count && piece.length + record.length > most)
             break;
-        bool is_new = change.kind == CHANGE_PUT && change.id > piece.top_id;
+        bool is_new =
+            change.kind == CHANGE_PUT && change.id > piece.top_id && batch.length > SHORT_BATCH;
         records_copy(is_new ? &backend->additions : &backend->edits, record);
         piece.top_id = MAX(piece.top_id, change.id);
         piece.length += record.length;
@@ -212,6 +232,8 @@ static void note_edits(Backend *backend, Span edits, size_t batch_length) {
     backlog_add(&backend->waiting, edits);
     backend->garbage += garbage;
     backend->work_owed += MIN(PACE * garbage, PAUSE_MOST + PACE * (uint64_t)batch_length);
+    if (compaction_is_copying(&backend->compaction))
+        backend->work_owed += batch_length;
     if (size >= BACKLOG_MOST)
         backend->work_owed +=
             (backlog_size(&backend->waiting) - size) * (2 * backend->runs.bytes / BACKLOG_MOST);

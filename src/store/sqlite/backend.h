@@ -1,13 +1,15 @@
 /*
  * The SQLite store. Its state is the runs with the journal replayed over them.
  *
- * A commit appends a batch's new objects to the runs, and its other records to the journal. Once
+ * A commit appends a batch's new objects to the runs, and its other records to the journal. (A
+ * very short batch goes to the journal whole, which writes one page less.) Once
  * the journal is worth it, a pass merges all its records into the runs in key order, and then trims
  * the rows that it covered. A pass goes in slices between commits, and may be cut off anywhere:
  * replaying a record that is already merged does no harm.
  */
 #pragma once
 
+#include "store/sqlite/compaction.h"
 #include "store/sqlite/journal.h"
 #include "store/sqlite/runs.h"
 #include "store/sqlite/space.h"
@@ -18,6 +20,7 @@ typedef struct Backend {
     Journal journal;
     Runs runs;
     Space space;
+    Compaction compaction;
     uint64_t top_id;    /* no record so far has a higher id */
     Buffer additions;   /* of the transaction under way: records for the runs */
     Buffer edits;       /* and for the journal */

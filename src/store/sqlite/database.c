@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "store/sqlite/checksum.h"
 #include "store/sqlite/fail.h"
@@ -84,14 +83,14 @@ static void connect_to(Database *database, const char *uri, int flags) {
 }
 
 void database_begin_draft(Database *draft) {
-    unlink(DRAFT_NAME);
     connect_to(draft, DRAFT_NAME, SQLITE_OPEN_CREATE);
     run(draft, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
-    run(draft, "PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL; BEGIN", PAGE_BYTES);
+    run(draft, "PRAGMA page_size = %d", PAGE_BYTES);
     run(draft, "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
         DATABASE_FORMAT);
     for (Table table = 0; table <= TABLE_RUNS; table++)
         run(draft, "CREATE TABLE %s " COLUMNS, table_names[table]);
+    run(draft, "BEGIN");
 }
 
 void database_finish_draft(Database *draft) {
@@ -176,6 +175,7 @@ void database_close(Database *database) {
 }
 
 void database_begin(Database *database) {
+    end_reads(database);
     answer_of(database, database->begin);
 }
 
@@ -197,15 +197,9 @@ void database_set_limit(Database *database, uint64_t bytes) {
     database->limit = bytes;
 }
 
-DatabaseUse database_use(Database *database) {
-    uint64_t extent = (uint64_t)ask(database, "PRAGMA page_count") * PAGE_BYTES;
-    uint64_t unused = (uint64_t)ask(database, "PRAGMA freelist_count") * PAGE_BYTES;
-    return (DatabaseUse){extent - unused, extent};
-}
-
-void database_vacuum(Database *database, int pages) {
-    end_reads(database);
-    run(database, "PRAGMA incremental_vacuum(%d)", pages);
+uint64_t database_used(Database *database) {
+    return (uint64_t)(ask(database, "PRAGMA page_count") - ask(database, "PRAGMA freelist_count")) *
+           PAGE_BYTES;
 }
 
 static sqlite3_stmt *query(Database *database, Table table, RowQuery which) {

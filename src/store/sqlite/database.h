@@ -41,11 +41,6 @@ typedef struct Database {
     uint64_t limit;
 } Database;
 
-typedef struct DatabaseUse {
-    uint64_t used;   /* bytes in pages that hold something */
-    uint64_t extent; /* up to the last such page, or a free one after it */
-} DatabaseUse;
-
 /* Begins DRAFT_NAME with empty tables. Rows may be added until database_finish_draft closes it. */
 void database_begin_draft(Database *draft);
 void database_finish_draft(Database *draft);
@@ -70,10 +65,8 @@ void database_checkpoint(Database *database);
 /* A change that needs more than this fails at once, rather than at a checkpoint. */
 void database_set_limit(Database *database, uint64_t bytes);
 
-DatabaseUse database_use(Database *database);
-
-/* Lowers the extent by up to that many pages, by moving the last ones into free ones. */
-void database_vacuum(Database *database, int pages);
+/* The bytes in pages that hold something. */
+uint64_t database_used(Database *database);
 
 /* Finds the first row whose key is at least `key`. After that, row_next finds each later one. */
 bool row_from(Database *database, Table table, uint64_t key, Row *row);

@@ -41,7 +41,8 @@ void fail_on_file(const char *verb, const char *name, int error) {
         if (access(DATABASE_NAME, F_OK) < 0)
             leave(STORE_FULL, "cannot be created: the disk is full; free some space");
         if (was_drafting)
-            fail("cannot be upgraded, and is as it was: the disk is full; free as much space "
+            fail("cannot be copied to a new file, and is as it was: the disk is full; free as much "
+                 "space "
                  "as " DATABASE_NAME " takes, and start again");
         reserve_release();
     }

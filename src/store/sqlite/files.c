@@ -18,6 +18,7 @@
 
 #define OLD_CHILD_PATIENCE (60 * SECOND)
 #define BLOCK 4096
+#define DISCARD_MOST (16 << 20)
 
 /* From SQLite's file format. */
 #define LOG_HEADER_BYTES 32
@@ -62,6 +63,7 @@ void files_open(Files *files, const char *folder) {
     if (!lock_within(files->lock.fd, OLD_CHILD_PATIENCE))
         fail("is still locked by the store process of an earlier tqd, which may be stuck on the "
              "disk; try again when it has ended");
+    unlink(DRAFT_NAME);
     files->database = file_open(DATABASE_NAME, 0);
     files->log = file_open(LOG_NAME, 0);
     files->log_in_use = !file_starts_with(&files->log, (Span){zeros, LOG_HEADER_BYTES});
@@ -79,14 +81,22 @@ void file_sync(const File *file) {
         fail_on(file, "sync");
 }
 
-void files_adopt_draft(Files *files) {
+static void sync_folder(void) {
+    if (!folder_sync("."))
+        fail_on_file("sync", "its folder", errno);
+}
+
+File files_open_draft(void) {
+    return file_open(DRAFT_NAME, O_CREAT);
+}
+
+void files_adopt_draft(Files *files, File draft) {
     file_sync(&files->lock);
-    if (files->database.fd >= 0)
-        close(files->database.fd);
-    files->database = file_open(DRAFT_NAME, O_CREAT);
-    file_sync(&files->database);
+    file_sync(&draft);
     if (rename(DRAFT_NAME, DATABASE_NAME) < 0)
-        fail_on(&files->database, "rename");
+        fail_on(&draft, "rename");
+    sync_folder();
+    files->database = draft;
     files->database.name = DATABASE_NAME;
 }
 
@@ -123,8 +133,7 @@ void files_recover(Files *files) {
     posix_fallocate(files->log.fd, 0, (off_t)files->log.size);
     file_sync(&files->log);
     file_sync(&files->database);
-    if (!folder_sync("."))
-        fail_on_file("sync", "its folder", errno);
+    sync_folder();
 }
 
 void files_measure(Files *files) {
@@ -182,6 +191,18 @@ void file_shrink(File *file, uint64_t size) {
     if (size < file->size && ftruncate(file->fd, (off_t)size) < 0)
         fail_on(file, "shorten");
     file_measure(file);
+}
+
+bool file_discard_some(File *file) {
+    struct stat status;
+    /* A hard link may be someone's backup. */
+    if (file->size > DISCARD_MOST && fstat(file->fd, &status) == 0 && status.st_nlink == 0) {
+        file_shrink(file, file->size - DISCARD_MOST);
+        return false;
+    }
+    close(file->fd);
+    *file = (File){.fd = -1};
+    return true;
 }
 
 uint64_t file_size_limit(void) {

@@ -24,8 +24,11 @@ typedef struct Files {
  */
 void files_open(Files *files, const char *folder);
 
-/* Makes the finished draft the database, in one step, so that an empty one always means damage. */
-void files_adopt_draft(Files *files);
+File files_open_draft(void);
+
+/* Makes the finished draft the database, in one step, so that an empty one always means damage.
+ * The log must be empty. The old database stays open. */
+void files_adopt_draft(Files *files, File draft);
 
 /* Puts on the disk all that can now be read from the files. Only for a store that is known sound.
  */
@@ -55,6 +58,10 @@ bool file_grow(File *file, uint64_t size);
 void file_blank(const File *file, uint64_t start, uint64_t end);
 
 void file_shrink(File *file, uint64_t size);
+
+/* Frees a part of a file that was deleted, since closing a large one takes long. True once it is
+ * closed, and its size is 0. */
+bool file_discard_some(File *file);
 
 /* RLIMIT_FSIZE: no byte past this can be written, even in a longer file. */
 uint64_t file_size_limit(void);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "store/sqlite/journal.h"
 #include "store/sqlite/records.h"
@@ -39,7 +40,7 @@ static void draft_finish(Draft *draft, uint64_t synced) {
 void migrate_from_nothing(Files *files) {
     draft_finish(draft_begin(NULL), 0);
     files_write_mark(files, 0);
-    files_adopt_draft(files);
+    files_adopt_draft(files, files_open_draft());
 }
 
 /* In format 1's runs, a progress record stands for a timer whose definition has its own row. */
@@ -94,5 +95,6 @@ void migrate_from_format_1(Files *files, Database *old) {
     database_open(old);
     database_close(old);
     files_retire_log(files);
-    files_adopt_draft(files);
+    close(files->database.fd);
+    files_adopt_draft(files, files_open_draft());
 }

@@ -12,7 +12,6 @@
 #define ROOM_USUAL MIB
 #define ROOM_LEAST (16 * KIB)
 #define SLICE_LEAST (32 * KIB)
-#define SLICE_MOST (256 * KIB)
 #define TRANSACTION_OVERHEAD (16 * PAGE_BYTES) /* inner pages that change with the rows */
 
 /* Kept in each file, for one piece of a batch or one slice of a merge. */
@@ -26,14 +25,7 @@
 #define UNMEASURED_MOST MIB
 #define LOG_BUSY (4 * MIB)
 
-/* These keep each step to some milliseconds. */
-#define RESIZE_MOST (16 * MIB)
-#define VACUUM_PAGES 32
-
-typedef struct Sizes {
-    uint64_t database;
-    uint64_t log;
-} Sizes;
+#define SLACK_MOST (16 * MIB)
 
 static uint64_t excess(uint64_t amount, uint64_t over) {
     return amount > over ? amount - over : 0;
@@ -45,7 +37,7 @@ static uint64_t as_pages(uint64_t bytes) {
 }
 
 static uint64_t after_merge(const Space *space, Contents contents) {
-    return space->use.used + space->unmeasured + as_pages(contents.unmerged);
+    return space->used + space->unmeasured + as_pages(contents.unmerged);
 }
 
 /*
@@ -62,8 +54,7 @@ static Sizes sizes_for(const Space *space, Contents contents, uint64_t room) {
 
 /* Growing in steps keeps it off the path of nearly every commit. */
 static Sizes with_slack(Sizes sizes) {
-    return (Sizes){sizes.database + MIN(sizes.database / 8, RESIZE_MOST),
-                   sizes.log + sizes.log / 8};
+    return (Sizes){sizes.database + MIN(sizes.database / 8, SLACK_MOST), sizes.log + sizes.log / 8};
 }
 
 static Sizes capacity(const Space *space) {
@@ -78,7 +69,7 @@ static bool holds(const Space *space, Sizes sizes) {
 void space_measure(Space *space) {
     space->reserve_is_whole = reserve_maintain();
     files_measure(space->files);
-    space->use = database_use(space->database);
+    space->used = database_used(space->database);
     space->unmeasured = 0;
     space->disk_free = file_disk_free(&space->files->database);
     space->size_limit = file_size_limit();
@@ -193,47 +184,25 @@ void space_close(Space *space) {
     files_retire_log(space->files);
 }
 
+void space_reopen(Space *space, Sizes sizes) {
+    file_shrink(&space->files->log, sizes.log);
+    database_open(space->database);
+    space_measure(space);
+}
+
 /* The daemon fills a batch while the one before is committed, so two batches' offers still hold. */
-static Sizes sizes_needed(const Space *space, Contents contents) {
+Sizes space_needed(const Space *space, Contents contents) {
     uint64_t room = MAX(usual_room(space), MAX(space->offers[0], space->offers[1]));
     Sizes sizes = with_slack(sizes_for(space, contents, room));
     return (Sizes){roundup(sizes.database, PAGE_BYTES), MAX(sizes.log, LOG_BUSY)};
 }
 
 bool space_is_oversized(const Space *space, Contents contents) {
-    Sizes needed = sizes_needed(space, contents);
-    return space->is_shrinking || space->files->database.size > 2 * needed.database ||
-           space->files->log.size > needed.log + MIB;
+    uint64_t twice = 2 * space_needed(space, contents).database;
+    return space->files->database.size > twice && space->disk_free > twice &&
+           space->reserve_is_whole;
 }
 
-/* Moving one inner page changes the entries of hundreds of others in SQLite's pointer maps. */
-static bool vacuum_some(Space *space) {
-    uint64_t written =
-        WORKSPACE + VACUUM_PAGES * 3 * PAGE_BYTES + MIN(space->use.extent / 512, 2 * MIB);
-    if (!grow(space, (Sizes){0, written}, 0))
-        return false;
-    clear_log_for(space, written);
-    database_vacuum(space->database, VACUUM_PAGES);
-    return true;
-}
-
-bool space_shrink(Space *space, Contents contents) {
-    if (!space_is_oversized(space, contents))
-        return false;
-    Files *files = space->files;
-    Sizes needed = sizes_needed(space, contents);
-    uint64_t one_step = excess(files->database.size, RESIZE_MOST);
-    uint64_t size = MAX(needed.database, one_step);
-    space->is_shrinking = space->use.extent > size || size > needed.database;
-    if (space->use.extent <= size) {
-        /* SQLite remembers the files' sizes, and a log cut short would replay old pages. */
-        space_close(space);
-        file_shrink(&files->database, size);
-        file_shrink(&files->log, needed.log);
-        database_open(space->database);
-    } else if (!vacuum_some(space)) {
-        return space->is_shrinking = false;
-    }
-    space_measure(space);
-    return true;
+bool space_log_is_oversized(const Space *space, Contents contents) {
+    return space->files->log.size > space_needed(space, contents).log + MIB;
 }

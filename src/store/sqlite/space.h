@@ -10,6 +10,9 @@
 #include "store/sqlite/database.h"
 #include "store/sqlite/files.h"
 
+/* The budget of one slice of a merge, where the log is long enough. */
+#define SLICE_MOST (256 * 1024)
+
 /* What the store holds. */
 typedef struct Contents {
     uint64_t objects;
@@ -18,11 +21,16 @@ typedef struct Contents {
     uint64_t longest;  /* record */
 } Contents;
 
+typedef struct Sizes {
+    uint64_t database;
+    uint64_t log;
+} Sizes;
+
 typedef struct Space {
     Files *files;
     Database *database;
-    DatabaseUse use;
-    uint64_t unmeasured; /* what commits may have added to `use` since it was measured */
+    uint64_t used;       /* in the database */
+    uint64_t unmeasured; /* what commits may have added to that since it was measured */
     uint64_t disk_free;
     uint64_t size_limit;
     bool reserve_is_whole;
@@ -31,7 +39,6 @@ typedef struct Space {
     uint64_t room;      /* as last offered */
     bool is_short;      /* that was less than the daemon should have */
     uint64_t offers[2]; /* the most since the last batch, and since the one before */
-    bool is_shrinking;
 } Space;
 
 /* Brings the figures up to date. */
@@ -49,11 +56,17 @@ void space_note_batch(Space *space);
 /* Prepares for one slice of a merge, and returns its budget. */
 uint64_t space_begin_slice(Space *space, Contents contents);
 
-/* Whether the files are far larger than they need be. */
+/* How long the files should be. */
+Sizes space_needed(const Space *space, Contents contents);
+
+/* Whether a compaction would gain much, and the disk has the space for one. */
 bool space_is_oversized(const Space *space, Contents contents);
 
-/* Does one slice of giving space back. False if it can do nothing. */
-bool space_shrink(Space *space, Contents contents);
+/* Whether space_close and space_reopen would gain much. */
+bool space_log_is_oversized(const Space *space, Contents contents);
 
 /* Leaves everything in the database file, and closes SQLite. */
 void space_close(Space *space);
+
+/* After space_close. It first cuts the log to its size, which is safe only while it is empty. */
+void space_reopen(Space *space, Sizes sizes);

@@ -167,11 +167,13 @@ TEST_AS_ROOT(a_copy_on_write_disk_has_a_reserve_to_give_up) {
     Model *model = model_new(text_format("%s/state", disk), 1);
     int64_t whole = file_bytes(model->folder, "reserve");
     model_fill(model, 3000, 30);
+    pid_t child = model_child();
     for (size_t left = 2000; left > 0; left -= 1000) {
         disk_fill(disk);
         model_thin_out(model, left);
         model_await_health(model, STORE_FULL);
     }
+    ck_assert_int_eq(model_child(), child);
     model_crash(model);
     disk_fill(disk);
     model_open(model);

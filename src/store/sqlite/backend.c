@@ -78,19 +78,21 @@ static bool pass_is_under_way(const Backend *backend) {
     return backend->journal.trimmed < backend->pass_end;
 }
 
-/* A pass is due when it would free half as much as it has to rewrite, or sooner for lack of space
- * or memory. Only such a lack is worth giving up a compaction for. */
+/* A pass is due when it would free half as much as it has to rewrite, or sooner for lack of space.
+ * Only that lack is worth giving up a compaction for. */
 static bool pass_is_due(const Backend *backend) {
-    if (backlog_size(&backend->waiting) >= BACKLOG_MOST ||
-        (backend->space.is_short && backend->garbage >= PASS_LEAST_WHEN_SHORT))
+    if (backend->space.is_short && backend->garbage >= PASS_LEAST_WHEN_SHORT)
         return true;
     uint64_t rewritten = MIN(backend->runs.bytes, backend->waiting.count * RUN_BYTES);
     return backend->garbage >= MAX(PASS_LEAST, rewritten / 2) &&
            !compaction_is_copying(&backend->compaction);
 }
 
+/* On a full copy-on-write disk, rewriting rows would use up the reserve, and free nothing. */
 static bool has_pass(const Backend *backend) {
-    return pass_is_under_way(backend) || pass_is_due(backend);
+    return backlog_size(&backend->waiting) >= BACKLOG_MOST ||
+           (backend->space.reserve_is_whole &&
+            (pass_is_under_way(backend) || pass_is_due(backend)));
 }
 
 /* Does one slice of a pass, which it starts if none is under way. */

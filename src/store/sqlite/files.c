@@ -49,10 +49,22 @@ static File file_open(const char *name, int flags) {
     return file;
 }
 
+/* Gives up some of the reserve if it must. A short write means that the disk is full. */
+static void file_write(const File *file, const void *bytes, size_t length, uint64_t at) {
+    for (errno = ENOSPC; pwrite(file->fd, bytes, length, (off_t)at) != (ssize_t)length;)
+        if (!error_means_no_space(errno) || !reserve_release())
+            fail_on(file, "write");
+}
+
+static void file_read(const File *file, void *bytes, size_t length, uint64_t at) {
+    if (pread(file->fd, bytes, length, (off_t)at) < 0)
+        fail_on(file, "read");
+}
+
 static bool file_starts_with(const File *file, Span prefix) {
     char start[LOG_HEADER_BYTES] = {0};
-    if (file->fd >= 0 && pread(file->fd, start, sizeof start, 0) < 0)
-        fail_on(file, "read");
+    if (file->fd >= 0)
+        file_read(file, start, sizeof start, 0);
     return span_starts_with((Span){start, sizeof start}, prefix);
 }
 
@@ -107,23 +119,19 @@ void files_adopt_draft(Files *files, File draft) {
 static void log_rewrite(const File *log) {
     char header[LOG_HEADER_BYTES];
     char frame[LOG_FRAME_BYTES];
-    bool written = pread(log->fd, header, sizeof header, 0) == sizeof header &&
-                   pwrite(log->fd, header, sizeof header, 0) == sizeof header;
+    file_read(log, header, sizeof header, 0);
+    file_write(log, header, sizeof header, 0);
     /* The frames in use are those that repeat the header's salt. */
-    for (uint64_t at = sizeof header; written && at + sizeof frame <= log->size;
-         at += sizeof frame) {
-        written = pread(log->fd, frame, sizeof frame, at) == sizeof frame;
-        if (written && memcmp(frame + FRAME_SALT_AT, header + HEADER_SALT_AT, SALT_BYTES) != 0)
+    for (uint64_t at = sizeof header; at + sizeof frame <= log->size; at += sizeof frame) {
+        file_read(log, frame, sizeof frame, at);
+        if (memcmp(frame + FRAME_SALT_AT, header + HEADER_SALT_AT, SALT_BYTES) != 0)
             return;
-        written = written && pwrite(log->fd, frame, sizeof frame, at) == sizeof frame;
+        file_write(log, frame, sizeof frame, at);
     }
-    if (!written)
-        fail_on(log, "rewrite");
 }
 
 /* The database needs no rewriting: the log holds every page whose sync there may have failed. */
 void files_recover(Files *files) {
-    reserve_maintain();
     if (files->log.fd < 0)
         files->log = file_open(LOG_NAME, O_CREAT);
     if (files->log_in_use)
@@ -142,8 +150,7 @@ void files_measure(Files *files) {
 }
 
 void files_retire_log(Files *files) {
-    if (files->log.size && pwrite(files->log.fd, zeros, LOG_HEADER_BYTES, 0) != LOG_HEADER_BYTES)
-        fail_on(&files->log, "write");
+    file_blank(&files->log, 0, MIN(files->log.size, LOG_HEADER_BYTES));
     file_sync(&files->log);
     files->log_in_use = false;
 }
@@ -183,8 +190,7 @@ bool file_grow(File *file, uint64_t size) {
 
 void file_blank(const File *file, uint64_t start, uint64_t end) {
     for (uint64_t at = start; at < end; at += BLOCK - at % BLOCK)
-        if (pwrite(file->fd, zeros, MIN(BLOCK - at % BLOCK, end - at), (off_t)at) < 0)
-            fail_on(file, "write");
+        file_write(file, zeros, MIN(BLOCK - at % BLOCK, end - at), at);
 }
 
 void file_shrink(File *file, uint64_t size) {

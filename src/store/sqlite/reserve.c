@@ -1,7 +1,9 @@
 #include "store/sqlite/reserve.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <stdint.h>
 #include <sys/param.h>
 #include <sys/random.h>
 #include <sys/statfs.h>
@@ -9,8 +11,8 @@
 
 #include "store/sqlite/names.h"
 
-#define PIECES 4
-#define PIECE_MOST (8 << 20)
+#define PIECES_IN_A_HALF 4
+#define PIECE_MOST (4 << 20)
 #define ZFS_MAGIC 0x2fc12fc1
 #define BCACHEFS_MAGIC 0xca451a4e
 
@@ -20,7 +22,7 @@ static const uint32_t copy_on_write[] = {
     XFS_SUPER_MAGIC,   F2FS_SUPER_MAGIC, NILFS_SUPER_MAGIC,
 };
 
-static int fd = -1;
+static int halves[2]; /* the one without a name first */
 static off_t piece;
 
 bool reserve_is_needed(void) {
@@ -29,28 +31,31 @@ bool reserve_is_needed(void) {
     if (!is_known && statfs(".", &disk) == 0)
         for (size_t i = 0; i < sizeof copy_on_write / sizeof *copy_on_write; i++)
             if ((uint32_t)disk.f_type == copy_on_write[i])
-                piece = (off_t)MIN(PIECE_MOST, disk.f_blocks / 32 * disk.f_bsize);
+                piece = (off_t)MIN(PIECE_MOST, disk.f_blocks / 64 * disk.f_bsize);
+    if (!is_known && piece) {
+        halves[0] = open(".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600);
+        halves[1] = open(RESERVE_NAME, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    }
     is_known = true;
     return piece > 0;
 }
 
-static off_t current_size(void) {
-    if (fd < 0)
-        fd = open(RESERVE_NAME, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-    return MAX(lseek(fd, 0, SEEK_END), 0);
-}
-
-static bool shorten_to(off_t size) {
-    return ftruncate(fd, MAX(size, 0)) == 0 && fdatasync(fd) == 0;
-}
-
-void reserve_release(void) {
-    if (reserve_is_needed() && current_size() > 0)
-        shorten_to(current_size() - piece);
+bool reserve_release(void) {
+    int error = errno;
+    bool released = false;
+    for (int i = 0; i < 2 && reserve_is_needed() && !released; i++) {
+        off_t size = lseek(halves[i], 0, SEEK_END);
+        /* Btrfs reuses freed blocks only after a sync of the whole file system. */
+        released = size > 0 && ftruncate(halves[i], MAX(size - piece, 0)) == 0;
+        if (released)
+            syncfs(halves[i]);
+    }
+    errno = error;
+    return released;
 }
 
 /* Zeros would be compressed away. No file system compresses across more than this much. */
-static bool write_noise(off_t from, off_t to) {
+static bool write_noise(int fd, off_t from, off_t to) {
     static char noise[1 << 20];
     bool written = getrandom(noise, sizeof noise, GRND_INSECURE) == sizeof noise;
     for (; written && from < to; from += sizeof noise)
@@ -58,20 +63,25 @@ static bool write_noise(off_t from, off_t to) {
     return written && fdatasync(fd) == 0;
 }
 
-bool reserve_maintain(void) {
+static off_t free_bytes(void) {
     struct statfs disk;
-    if (!reserve_is_needed() || statfs(".", &disk) < 0)
+    return statfs(".", &disk) == 0 ? (off_t)disk.f_bavail * disk.f_bsize : 0;
+}
+
+/* A half that could not be made is done without. */
+static bool refill(int fd) {
+    off_t size = lseek(fd, 0, SEEK_END);
+    off_t whole = PIECES_IN_A_HALF * piece;
+    if (size < 0 || size >= whole)
         return true;
-    off_t free_bytes = (off_t)disk.f_bavail * disk.f_bsize;
-    off_t size = current_size();
-    off_t whole = PIECES * piece;
-    if (free_bytes < piece / 2) {
-        reserve_release();
+    if (free_bytes() < whole - size + 3 * piece)
         return false;
-    }
-    if (size >= whole || free_bytes < whole - size + 2 * piece)
-        return size >= whole;
     /* Such file systems only estimate their free space. One piece more proves that some is left. */
-    bool is_whole = write_noise(size, whole + piece);
-    return shorten_to(is_whole ? whole : size) && is_whole;
+    bool is_whole = write_noise(fd, size, whole + piece);
+    return ftruncate(fd, is_whole ? whole : size) == 0 && is_whole;
+}
+
+bool reserve_maintain(void) {
+    return !reserve_is_needed() ||
+           (refill(halves[1]) && refill(halves[0]) && free_bytes() >= piece);
 }

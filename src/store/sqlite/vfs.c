@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "store/sqlite/fail.h"
+#include "store/sqlite/reserve.h"
 
 /* SQLite's largest page, and so the longest write that every VFS must take. */
 #define WRITE_MOST 65536
@@ -39,8 +40,11 @@ static int check(sqlite3_file *file, const char *verb, int result) {
 static sqlite3_file *flush(sqlite3_file *file) {
     sqlite3_file *real = inner(file);
     if (pending.file == file) {
-        check(file, "write",
-              real->pMethods->xWrite(real, pending.bytes, pending.length, pending.offset));
+        int result;
+        do
+            result = real->pMethods->xWrite(real, pending.bytes, pending.length, pending.offset);
+        while (result == SQLITE_FULL && reserve_release());
+        check(file, "write", result);
         pending.file = NULL;
         pending.length = 0;
     }

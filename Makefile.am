@@ -45,6 +45,7 @@ include proto/local.mk
 include tests/support/local.mk
 include tests/base/local.mk
 include tests/calendar/local.mk
+include tests/timer/local.mk
 include tests/engine/local.mk
 include tests/simulation/local.mk
 include tests/socket/local.mk

@@ -45,7 +45,7 @@ static void on_alarm(Daemon *daemon, Watch *watch, uint32_t events) {
     (void)events;
     Alarms *alarms = &daemon->alarms;
     Alarm *alarm = CONTAINER_OF(watch, Alarm, watch);
-    Micros now = engine_now(&daemon->engine)->on[alarm - alarms->on];
+    Micros now = engine_now(daemon->engine)->on[alarm - alarms->on];
     if (alarm->is_early && now >= alarm->set_for)
         alarms->lead = now - alarm->set_for > alarms->lead
                            ? MIN(alarms->lead + LEAD_RISE, LONGEST_LEAD)
@@ -57,7 +57,7 @@ static void on_alarm(Daemon *daemon, Watch *watch, uint32_t events) {
 bool alarms_open(Daemon *daemon) {
     Alarms *alarms = &daemon->alarms;
     *alarms = (Alarms){.lead = FIRST_LEAD};
-    for (Clock clock = 0; clock < CLOCK_COUNT; clock++) {
+    for (Clock clock = 0; clock < SYSTEM_CLOCK_COUNT; clock++) {
         int fd = timerfd_create(clock == WALL ? CLOCK_REALTIME : CLOCK_BOOTTIME,
                                 TFD_NONBLOCK | TFD_CLOEXEC);
         alarms->on[clock] = (Alarm){{fd, on_alarm}, UNSET, false};
@@ -102,9 +102,9 @@ static bool poll_for(Alarms *alarms, Micros now, Micros wait) {
     return true;
 }
 
-static bool set_for_wake(Alarms *alarms, Clock clock, Wake wake, const Timeline *timeline) {
+static bool set_for_wake(Alarms *alarms, Clock clock, Wake wake, const Engine *engine) {
     Alarm *alarm = &alarms->on[clock];
-    const Now *now = &timeline->now;
+    const Now *now = engine_now(engine);
     if (wake.at <= now->on[clock])
         return false;
     Micros wait = wake.at - now->on[clock];
@@ -118,7 +118,7 @@ static bool set_for_wake(Alarms *alarms, Clock clock, Wake wake, const Timeline 
     if (alarm->set_for != UNSET && alarm->set_for <= at)
         return true;
     alarm->is_early = is_early;
-    return set(alarm, clock, at, timeline->base);
+    return set(alarm, clock, at, engine_boot_base(engine));
 }
 
 bool alarms_set(Alarms *alarms, Engine *engine, Micros chores_due) {
@@ -126,6 +126,6 @@ bool alarms_set(Alarms *alarms, Engine *engine, Micros chores_due) {
     Wake elapsed = engine_next_wake(engine, ELAPSED);
     if (chores_due < elapsed.at)
         elapsed = (Wake){chores_due, false};
-    return set_for_wake(alarms, ELAPSED, elapsed, &engine->timeline) &&
-           set_for_wake(alarms, WALL, engine_next_wake(engine, WALL), &engine->timeline);
+    return set_for_wake(alarms, ELAPSED, elapsed, engine) &&
+           set_for_wake(alarms, WALL, engine_next_wake(engine, WALL), engine);
 }

@@ -17,7 +17,7 @@ typedef struct Alarm {
 } Alarm;
 
 typedef struct Alarms {
-    Alarm on[CLOCK_COUNT];
+    Alarm on[SYSTEM_CLOCK_COUNT];
     Micros lead;
     Micros polling_credit; /* in thousandths of a microsecond */
     Micros credited_until;

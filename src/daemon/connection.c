@@ -88,7 +88,7 @@ static size_t send_some(Daemon *daemon, Connection *connection, Span bytes) {
     if (errno == EPIPE || errno == ECONNRESET)
         session_close_output(connection->session);
     else if (errno != EAGAIN)
-        session_starve(connection->session);
+        session_wait_for_memory(connection->session);
     return 0;
 }
 
@@ -97,13 +97,13 @@ void connection_flush(Daemon *daemon, Connection *connection) {
     if (output.length == 0)
         return;
     size_t wanted = MIN(output.length, WRITE_SIZE);
-    size_t allowed = unread_allow(&connection->unread, &daemon->unread, &daemon->engine, wanted);
+    size_t allowed = unread_allow(&connection->unread, &daemon->unread, daemon->engine, wanted);
     size_t sent = allowed ? send_some(daemon, connection, (Span){output.bytes, allowed}) : 0;
     set_full(daemon, connection, sent < wanted);
 }
 
 static void count_as_waiting(Daemon *daemon, Connection *connection) {
-    BatchNumber open = daemon->engine.journal.open_number;
+    BatchNumber open = engine_open_batch(daemon->engine);
     if (connection->counted_in == open || outbox_awaited(&connection->session->outbox) != open)
         return;
     connection->counted_in = open;

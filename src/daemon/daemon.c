@@ -28,15 +28,15 @@ bool watch_control(const Daemon *daemon, int operation, Watch *watch, uint32_t e
 }
 
 void daemon_advance(Daemon *daemon) {
-    Micros step = engine_advance(&daemon->engine, clocks_read());
+    Micros step = engine_advance(daemon->engine, clocks_read());
     if (step <= -SECOND || step >= SECOND)
         log_message(LOG_NOTICE, "the wall clock has stepped by %+.3f s", (double)step / SECOND);
 }
 
 static void reload(Daemon *daemon) {
-    zones_reload(daemon->engine.zones);
+    zones_reload(engine_zones(daemon->engine));
     daemon_advance(daemon);
-    engine_recalculate(&daemon->engine, false);
+    engine_recalculate(daemon->engine);
     log_message(LOG_INFO, "reloaded the time zones");
 }
 
@@ -83,11 +83,11 @@ static bool dispatch(Daemon *daemon, bool may_sleep) {
 /* A connection's turn reads the clocks near its start. Reading them again after each short one
  * would cost a crowd a twentieth of its speed. */
 static void run_round(Daemon *daemon) {
-    Engine *engine = &daemon->engine;
+    Engine *engine = daemon->engine;
     Micros end = daemon_elapsed(daemon) + ROUND_LENGTH;
     while (daemon_elapsed(daemon) < end && engine_has_work(engine)) {
-        Client *client = engine_take_turn(engine);
-        if (!client || connection_take_turn(daemon, session_of(client)->transport) ||
+        Outlet *outlet = engine_take_turn(engine);
+        if (!outlet || connection_take_turn(daemon, session_of(outlet)->transport) ||
             !engine_has_work(engine))
             daemon_advance(daemon);
     }
@@ -103,9 +103,9 @@ static Micros commit(Daemon *daemon) {
 
 /* Returns when they are next due. */
 static Micros do_chores(Daemon *daemon) {
-    reserve_run(&daemon->reserve, &daemon->engine);
-    Micros trimming = trimmer_run(&daemon->trimmer, &daemon->engine);
-    Micros reporting = supervisor_run(&daemon->supervisor, &daemon->engine);
+    reserve_run(&daemon->reserve, daemon->engine);
+    Micros trimming = trimmer_run(&daemon->trimmer, daemon->engine);
+    Micros reporting = supervisor_run(&daemon->supervisor, daemon->engine);
     Micros accepting = listener_run(daemon);
     return MIN(trimming, MIN(reporting, accepting));
 }
@@ -125,8 +125,8 @@ bool daemon_run(Daemon *daemon) {
         if (daemon_elapsed(daemon) >= daemon->yield_due)
             yield(daemon);
         Micros chores_due = do_chores(daemon);
-        bool may_sleep = !engine_has_work(&daemon->engine) &&
-                         alarms_set(&daemon->alarms, &daemon->engine, MIN(chores_due, commit_due));
+        bool may_sleep = !engine_has_work(daemon->engine) &&
+                         alarms_set(&daemon->alarms, daemon->engine, MIN(chores_due, commit_due));
         if (!dispatch(daemon, may_sleep))
             return false;
     }

@@ -20,7 +20,7 @@
 
 struct Daemon {
     int epoll;
-    Engine engine;
+    Engine *engine;
     Protocol protocol;
     Store *store;
     StoreHealth store_health;
@@ -41,7 +41,7 @@ struct Daemon {
 void daemon_advance(Daemon *daemon);
 
 static inline Micros daemon_elapsed(const Daemon *daemon) {
-    return engine_now(&daemon->engine)->on[ELAPSED];
+    return engine_now(daemon->engine)->on[ELAPSED];
 }
 
 /* Blocks the signals that daemon_run deals with. */

@@ -93,3 +93,17 @@ size_t host_memory(void) {
         lowest = MIN(lowest, limits[i]);
     return (size_t)lowest;
 }
+
+Micros host_boot_shift(void) {
+    FILE *file = fopen("/proc/self/timens_offsets", "re");
+    if (!file)
+        return 0;
+    Micros shift = 0;
+    char clock[16];
+    for (int64_t seconds, nanoseconds;
+         fscanf(file, "%15s %" SCNd64 " %" SCNd64, clock, &seconds, &nanoseconds) == 3;)
+        if (strcmp(clock, "boottime") == 0)
+            shift = seconds * SECOND + nanoseconds / 1000;
+    fclose(file);
+    return shift;
+}

@@ -41,9 +41,9 @@ static bool check_descriptors(int fd, uid_t uid, Refusal *refusal) {
 
 bool listener_admit(Daemon *daemon, int fd, const Credentials *credentials, Refusal *refusal) {
     if (!check_descriptors(fd, credentials->uid, refusal) ||
-        !client_check_admission(&daemon->engine, credentials->uid, refusal))
+        !client_check_admission(daemon->engine, credentials->uid, refusal))
         return false;
-    Session *session = session_open(&daemon->protocol, credentials, 0);
+    Session *session = session_open(&daemon->protocol, credentials);
     if (session && connection_attach(daemon, session, fd))
         return true;
     if (session)
@@ -58,7 +58,9 @@ static bool admit(Daemon *daemon, int fd, Refusal *refusal) {
         return false;
     }
     bool is_admitted = listener_admit(
-        daemon, fd, &(Credentials){peer.uid, peer.groups, peer.group_count}, refusal);
+        daemon, fd,
+        &(Credentials){.uid = peer.uid, .groups = peer.groups, .group_count = peer.group_count},
+        refusal);
     free(peer.groups);
     return is_admitted;
 }

@@ -19,7 +19,7 @@ tqd_SOURCES = \
 	src/daemon/unread.c src/daemon/unread.h \
 	src/daemon/watch.h \
 	$(libprotocol_la_SOURCES) $(libengine_la_SOURCES) $(libstore_la_SOURCES) \
-	$(libcalendar_la_SOURCES) $(libbase_la_SOURCES)
+	$(librecord_la_SOURCES) $(libtimer_la_SOURCES) $(libcalendar_la_SOURCES) $(libbase_la_SOURCES)
 # It has its own build of the libraries, since tests wrap some of their functions at link time.
 tqd_CFLAGS = $(AM_CFLAGS) $(LTO)
 tqd_LDADD = $(JSON_C_LIBS) $(SYSTEMD_LIBS) $(SQLITE_LIBS)

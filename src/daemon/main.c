@@ -11,7 +11,7 @@
 #include "daemon/options.h"
 #include "daemon/restart.h"
 #include "daemon/storage.h"
-#include "engine/load.h"
+#include "engine/snapshot.h"
 
 /* Keeps the machine's id itself out of the offsets that clients can see. */
 #define JITTER_APPLICATION_ID                                                                      \
@@ -33,11 +33,14 @@ static bool start_engine(Daemon *daemon, const Options *options) {
         return LOG_FAILURE("can't get random bytes: %m");
     /* A container may have no machine id. Its jitter is then the same as its twins'. */
     sd_id128_get_machine_app_specific(JITTER_APPLICATION_ID, &machine);
-    setup.boot_id = (BootId){{boot.qwords[0], boot.qwords[1]}};
+    setup.boot = (Boot){{boot.qwords[0], boot.qwords[1]}, host_boot_shift()};
     setup.jitter_key = (SipKey){{machine.qwords[0], machine.qwords[1]}};
     setup.zones = zones_new();
-    engine_init(&daemon->engine, &setup);
-    return (setup.zones && protocol_init(&daemon->protocol, &daemon->engine)) ||
+    if (setup.zones) {
+        zones_preload(setup.zones);
+        daemon->engine = engine_new(&setup);
+    }
+    return (daemon->engine && protocol_init(&daemon->protocol, daemon->engine)) ||
            LOG_FAILURE("out of memory");
 }
 
@@ -62,17 +65,17 @@ static int start(Daemon *daemon, const Options *options, Inheritance *inheritanc
         return may_pass ? EXIT_FAILURE
                         : give_up(daemon->listener.watch.fd, "open its store", EX_CONFIG);
     }
-    restart_resume(daemon, inheritance);
+    bool kept_connections = restart_resume(daemon, inheritance);
     daemon_advance(daemon);
-    load_finish(&daemon->engine);
-    if (daemon->engine.missing_zone)
+    const Zone *missing = engine_start(daemon->engine, kept_connections);
+    if (missing)
         log_message(LOG_ERR,
                     "stored timers use the time zone \"%s\", which can't be read; after their next "
-                    "expiry they follow UTC, until you install tzdata and reload",
-                    zone_name(daemon->engine.missing_zone));
+                    "expiry they wait until you install tzdata and reload",
+                    zone_name(missing));
     log_message(LOG_INFO, "version " PACKAGE_VERSION " is ready, with %zu timers",
-                engine_live_timers(&daemon->engine));
-    supervisor_report_ready(&daemon->supervisor, &daemon->engine);
+                engine_totals(daemon->engine).timers);
+    supervisor_report_ready(&daemon->supervisor, daemon->engine);
     return EXIT_SUCCESS;
 }
 
@@ -100,8 +103,9 @@ static void free_for_leak_checker(Daemon *daemon) {
     for (Session *session; (session = LIST_FIRST(&daemon->protocol.sessions, Session, link));)
         connection_close(daemon, session->transport);
     protocol_finish(&daemon->protocol);
-    engine_free(&daemon->engine);
-    zones_free(daemon->engine.zones);
+    Zones *zones = engine_zones(daemon->engine);
+    engine_free(daemon->engine);
+    zones_free(zones);
 #endif
     (void)daemon;
 }

@@ -24,7 +24,7 @@ static bool is_well_below(size_t used, size_t peak) {
 
 Micros trimmer_run(Trimmer *trimmer, Engine *engine) {
     Micros now = engine_now(engine)->on[ELAPSED];
-    size_t used = engine->memory.used;
+    size_t used = engine_memory(engine)->used;
     trimmer->peak = MAX(trimmer->peak, used);
     bool has_begun = trimmer->due <= now;
     if (!has_begun && !is_well_below(used, trimmer->peak) && slab_idle_bytes() < WORTH_TRIMMING)
@@ -36,7 +36,7 @@ Micros trimmer_run(Trimmer *trimmer, Engine *engine) {
     }
     if (now < trimmer->due || slab_trim())
         return trimmer->due;
-    journal_shrink(&engine->journal);
+    engine_shrink(engine);
     malloc_trim(0);
     trimmer->peak = used;
     return trimmer->due = NEVER;

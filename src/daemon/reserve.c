@@ -20,9 +20,9 @@ void reserve_init(Reserve *reserve, const Limits *limits) {
 static void lend(Reserve *reserve, Engine *engine) {
     munmap(reserve->memory, RESERVE_SIZE);
     reserve->memory = NULL;
-    engine->limits.total_memory = MIN(reserve->usual_limit, engine->memory.used);
+    engine_limit_memory(engine, MIN(reserve->usual_limit, engine_memory(engine)->used));
     log_message(LOG_ERR, "out of memory: refusing timers beyond the %zu bytes in use",
-                engine->memory.used);
+                engine_memory(engine)->used);
 }
 
 /* It is taken back only if as much again would be left. */
@@ -32,12 +32,12 @@ static void take_back(Reserve *reserve, Engine *engine) {
         return;
     munmap(memory + RESERVE_SIZE, RESERVE_SIZE);
     reserve->memory = memory;
-    engine->limits.total_memory = reserve->usual_limit;
+    engine_limit_memory(engine, reserve->usual_limit);
 }
 
 void reserve_run(Reserve *reserve, Engine *engine) {
     Micros now = engine_now(engine)->on[ELAPSED];
-    if (reserve->memory && !list_empty(&engine->starved)) {
+    if (reserve->memory && engine_lacks_memory(engine)) {
         lend(reserve, engine);
     } else if (!reserve->memory && now >= reserve->retry_at) {
         take_back(reserve, engine);

@@ -168,7 +168,7 @@ static bool read_state(Daemon *daemon, const Inheritance *inheritance, Problem *
     bool is_read = belongs ? handover_read(&daemon->protocol, handover, problem)
                            : problem_set(problem, "it is damaged or incomplete");
     munmap((void *)handover.bytes, handover.length);
-    return is_read && (daemon->engine.connection_count == connection_count(inheritance) ||
+    return is_read && (engine_totals(daemon->engine).connections == connection_count(inheritance) ||
                        problem_set(problem, "connections are missing"));
 }
 
@@ -191,9 +191,9 @@ static void attach_all(Daemon *daemon, const Inheritance *inheritance, bool is_s
         close(connection_fds(inheritance)[used++]);
 }
 
-void restart_resume(Daemon *daemon, Inheritance *inheritance) {
+bool restart_resume(Daemon *daemon, Inheritance *inheritance) {
     if (inheritance->state < 0 && inheritance->carrier < 0)
-        return;
+        return false;
     Problem problem;
     bool is_whole = read_state(daemon, inheritance, &problem);
     if (is_whole)
@@ -205,4 +205,5 @@ void restart_resume(Daemon *daemon, Inheritance *inheritance) {
     attach_all(daemon, inheritance, is_whole);
     buffer_free(&inheritance->connections);
     close(inheritance->state);
+    return is_whole;
 }

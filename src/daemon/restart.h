@@ -24,7 +24,7 @@ typedef struct Inheritance {
 void restart_inherit(Inheritance *inheritance);
 
 /* After the store's load: goes on with the inherited connections, or closes them all. */
-void restart_resume(Daemon *daemon, Inheritance *inheritance);
+bool restart_resume(Daemon *daemon, Inheritance *inheritance);
 
 /* After storage_finish. */
 void restart_hand_over(Daemon *daemon);

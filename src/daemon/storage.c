@@ -3,7 +3,7 @@
 #include <poll.h>
 
 #include "daemon/log.h"
-#include "engine/load.h"
+#include "engine/snapshot.h"
 
 /* How long an exit waits for the disk: one that is merely slow, and one that reports failure. */
 #define PATIENCE (20 * SECOND)
@@ -18,25 +18,25 @@ static void note_health(Daemon *daemon) {
     else if (health != daemon->store_health)
         log_message(LOG_NOTICE, "the store takes durable timers again");
     daemon->store_health = health;
-    journal_set_storage(&daemon->engine,
-                        (Storage){trouble, health == STORE_FAILING, store_room(daemon->store)});
+    engine_set_storage(daemon->engine,
+                       (Storage){trouble, health == STORE_FAILING, store_room(daemon->store)});
 }
 
 static void on_store(Daemon *daemon, Watch *watch, uint32_t events) {
     (void)watch, (void)events;
     if (store_poll(daemon->store)) {
-        journal_synced(&daemon->engine);
+        engine_synced(daemon->engine);
         commit_delay_note_sync(&daemon->commit_delay, daemon_elapsed(daemon));
     }
     note_health(daemon);
 }
 
 static bool load(void *engine, const Change *change, Problem *problem) {
-    return load_stored(engine, change, problem);
+    return engine_load(engine, change, problem);
 }
 
 bool storage_open(Daemon *daemon, const char *folder, Problem *problem) {
-    daemon->store = store_open(folder, load, &daemon->engine, problem);
+    daemon->store = store_open(folder, load, daemon->engine, problem);
     if (!daemon->store)
         return false;
     daemon->store_watch = (Watch){store_fd(daemon->store), on_store};
@@ -46,19 +46,19 @@ bool storage_open(Daemon *daemon, const char *folder, Problem *problem) {
 }
 
 void storage_commit(Daemon *daemon) {
-    Span changes = journal_seal(&daemon->engine);
-    if (changes.length == 0)
+    Commit commit = engine_seal(daemon->engine);
+    if (commit.changes.length == 0)
         return;
-    store_submit(daemon->store, changes);
+    store_want_room(daemon->store, commit.wanted_room);
+    store_submit(daemon->store, commit.changes);
     commit_delay_note_start(&daemon->commit_delay, daemon_elapsed(daemon));
 }
 
 bool storage_finish(Daemon *daemon) {
-    Journal *journal = &daemon->engine.journal;
-    journal_close(&daemon->engine);
-    for (Micros start = clocks_read().boot; !journal_is_idle(journal);) {
+    engine_close(daemon->engine);
+    for (Micros start = clocks_read().boot; !engine_is_stored(daemon->engine);) {
         if (clocks_read().boot - start >
-            (journal->storage.failing ? PATIENCE_WHILE_FAILING : PATIENCE))
+            (daemon->store_health == STORE_FAILING ? PATIENCE_WHILE_FAILING : PATIENCE))
             return LOG_FAILURE("leaving without the last changes, none of which was confirmed: the "
                                "disk doesn't take them");
         storage_commit(daemon);

@@ -4,6 +4,8 @@
 #include <sys/param.h>
 #include <systemd/sd-daemon.h>
 
+#include "engine/reports.h"
+
 #define STATUS_DELAY SECOND
 
 void supervisor_init(Supervisor *supervisor) {
@@ -17,8 +19,8 @@ void supervisor_init(Supervisor *supervisor) {
 }
 
 static Status status_of(const Engine *engine) {
-    return (Status){engine_live_timers(engine), engine->connection_count,
-                    engine->journal.storage.trouble};
+    Totals totals = engine_totals(engine);
+    return (Status){totals.timers, totals.connections, totals.storage.trouble};
 }
 
 static void report(Supervisor *supervisor, const Engine *engine, const char *more) {

@@ -45,10 +45,10 @@ void unread_finish(Unread *unread) {
 }
 
 static bool has_too_much(const Budget *budget, const Engine *engine) {
-    const Limits *limits = &engine->limits;
+    const Limits *limits = engine_limits(engine);
     return budget->in_kernel > ASSURED_BYTES &&
            (budget->in_kernel > MIN(limits->user_memory, limits->total_memory) / USER_DIVISOR ||
-            engine->memory.in_kernel > limits->total_memory / TOTAL_DIVISOR);
+            engine_memory(engine)->in_kernel > limits->total_memory / TOTAL_DIVISOR);
 }
 
 size_t unread_allow(Unread *unread, List *all, const Engine *engine, size_t wanted) {

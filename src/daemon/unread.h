@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/list.h"
 #include "engine/engine.h"
 
 /* One connection's. */

@@ -1,75 +1,63 @@
 #include "engine/client.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
-#include "engine/engine.h"
-#include "engine/lifecycle.h"
-#include "engine/subscription.h"
+#include "engine/core/dispatch.h"
+#include "engine/core/observer.h"
+#include "engine/core/subscription.h"
 
-#define EVENT_WORK 2
-#define FREEING_WORK 3
-#define REAPED_PER_TURN (TURN_WORK / FREEING_WORK)
-
-static size_t client_size(size_t group_count) {
-    return sizeof(Client) + group_count * sizeof(gid_t);
-}
-
-static int compare_gids(const void *left, const void *right) {
-    gid_t a = *(const gid_t *)left;
-    gid_t b = *(const gid_t *)right;
+static int compare_ids(const void *left, const void *right) {
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
     return (a > b) - (a < b);
 }
 
-bool client_may_see(const Client *client, Owner owner) {
-    if (client_uid(client) == 0)
-        return true;
-    if (!owner.is_group)
-        return owner.id == client_uid(client);
-    return bsearch(&owner.id, client->groups, client->group_count, sizeof(gid_t), compare_gids);
+static OwnerAlias *aliases_of(const Client *client) {
+    return (OwnerAlias *)(client->identity + client->group_count);
 }
 
 bool client_check_admission(Engine *engine, uid_t uid, Refusal *refusal) {
-    const Account *account = account_of(engine, (Owner){.id = uid});
+    const Account *account = account_of(&engine->accounts, (Owner){.id = uid});
     if (!account)
         return refuse_for_memory(refusal);
-    if (account->connections >= engine->limits.user_connections)
+    if (account->connections >= engine->accounts.limits.user_connections)
         return REFUSE(refusal, QUOTA_EXCEEDED,
                       "uid %u already has %zu connections; close some, or raise --user-connections",
                       uid, account->connections);
     /* Stored timers load whatever the quota is, and their owner must be able to cancel them. */
     return uid == 0 || account->connections < ASSURED_CONNECTIONS ||
-           !account_is_overdrawn(engine, account) ||
-           account_check_quota(engine, account, 0, refusal);
+           !account_is_overdrawn(account) || account_check_quota(account, 0, refusal);
 }
 
-static int64_t new_key(const Engine *engine) {
-    const uint64_t unique[] = {engine->clients_ever, (uint64_t)engine->started};
-    return (int64_t)(siphash(engine->secret, (Span){(const char *)unique, sizeof unique}) >> 1);
+static void set_identity(Client *client, const Credentials *credentials) {
+    client->zone = credentials->zone;
+    client->group_count = credentials->group_count;
+    client->alias_count = credentials->alias_count;
+    for (size_t i = 0; i < client->group_count; i++)
+        client->identity[i] = credentials->groups[i];
+    qsort(client->identity, client->group_count, sizeof *client->identity, compare_ids);
+    for (size_t i = 0; i < client->alias_count; i++)
+        aliases_of(client)[i] = credentials->aliases[i];
 }
 
-Client *client_new(Engine *engine, const Credentials *credentials, int64_t key, Outlet *outlet) {
-    Account *account = account_of(engine, (Owner){.id = credentials->uid});
-    Client *client = account ? malloc(client_size(credentials->group_count)) : NULL;
+Client *client_new(Engine *engine, const Credentials *credentials) {
+    Account *account = account_of(&engine->accounts, (Owner){.id = credentials->uid});
+    size_t size = connection_size(credentials->group_count, credentials->alias_count);
+    Client *client = account ? budget_alloc(&account->memory, size) : NULL;
     if (!client)
         return NULL;
-    *client = (Client){
-        .outlet = outlet,
-        .receipts.budget = &account->memory,
-        .first_unconfirmed = TIMER_ID_LIMIT,
-        .group_count = credentials->group_count,
-    };
-    for (size_t i = 0; i < credentials->group_count; i++)
-        client->groups[i] = credentials->groups[i];
-    qsort(client->groups, client->group_count, sizeof(gid_t), compare_gids);
-    engine->clients_ever++;
-    scope_init(&client->scope, engine, account, key ? key : new_key(engine));
+    *client = (Client){.receipts.budget = &account->memory, .first_held_id = TIMER_ID_LIMIT};
+    set_identity(client, credentials);
+    scope_init(&client->scope, engine, account, (int64_t)(draw_bits(engine) >> 1));
     list_init(&client->stalled);
-    list_init(&client->in_journal);
-    budget_charge(&account->memory, client_size(client->group_count));
+    list_init(&client->lagging);
     account->connections++;
     engine->connection_count++;
     return client;
+}
+
+void client_attach(Client *client, Outlet *outlet) {
+    client->outlet = outlet;
 }
 
 void client_depart(Client *client, Departure departure) {
@@ -83,87 +71,117 @@ void client_close(Client *client) {
     Scope *scope = &client->scope;
     client_depart(client, GONE);
     client->outlet = NULL;
-    list_remove(&client->in_journal);
-    scope->account->connections--;
+    account_of_client(client)->connections--;
     scope->engine->connection_count--;
-    scope->engine->timers_being_freed += scope->ids.count - scope->spent_count;
+    scope->engine->timers_being_freed += scope->ids.count - scope->fired_count;
     scope_wake(scope);
 }
 
-static void free_slice(Client *client, Work work) {
-    Scope *scope = &client->scope;
-    if (scope->spent) {
-        scope_reap(scope, REAPED_PER_TURN);
-        work = 0;
-    }
-    for (Timer *timer; work > 0 && (timer = scope_walk(scope, &client->cursor));
-         work -= FREEING_WORK) {
-        timer_drop(scope, timer);
-        scope->engine->timers_being_freed--;
-    }
-    if (!client_is_empty(client)) {
-        scope_wake(scope);
-        return;
-    }
-    budget_refund(&scope->account->memory, client_size(client->group_count));
-    scope_finish(scope);
-    free(client);
+bool client_is_empty(const Client *client) {
+    return connection_is_empty(client);
 }
 
-void client_send(Client *client, Event event, bool is_first_offer) {
-    Engine *engine = client->scope.engine;
-    event.fired = engine_now(engine)->on[WALL];
-    event.last = timer_repeats(event.timer) && timer_is_over(event.timer);
-    /* The two clocks were not read at the very same time. */
-    if (event.expiry.due > event.fired && event.expiry.due - event.fired < MILLISECOND)
-        event.fired = event.expiry.due;
-    if (is_first_offer) {
-        engine->counters[COUNT_EXPIRED]++;
-        engine->counters[COUNT_MISSED] += event.expiry.missed;
-        lateness_record(&engine->lateness, event.fired - event.expiry.due);
-    }
-    client->outlet->send(client->outlet, &event);
+/* Identity */
+
+uid_t client_uid(const Client *client) {
+    return account_of_client(client)->owner.id;
 }
 
-static void fire(Client *client, Timer *timer, Work *work) {
-    Scope *scope = &client->scope;
-    Expiry expiry = timer_take(timer, engine_now(scope->engine));
-    *work -= EVENT_WORK + timer_catch_up_work(timer, expiry);
-    client_send(client, (Event){.timer = timer, .expiry = expiry}, true);
-    if (timer_is_over(timer)) {
-        scope_spend(scope, timer);
-        return;
-    }
-    plan_count_event(timer_plan(timer));
-    scope_file_next(scope, timer);
+const Zone *client_zone(const Client *client) {
+    return client->zone ? client->zone : zones_host(client->scope.engine->zones);
 }
 
-/* Timers that can't be sent stay where they are, in order, and the lanes stay unwatched.
- * True if the work ran out first. */
-static bool fire_due(Client *client, Work work) {
-    Scope *scope = &client->scope;
-    for (Timer *timer; work > 0 && (timer = scope_due(scope, &work));) {
-        if (timer->id >= client->first_unconfirmed ||
-            !client->outlet->reserve(client->outlet, timer))
-            return false;
-        fire(client, timer, &work);
+bool client_may_see(const Client *client, Owner owner) {
+    if (client_uid(client) == 0)
+        return true;
+    if (!owner.is_group)
+        return owner.id == client_uid(client);
+    return bsearch(&owner.id, client->identity, client->group_count, sizeof owner.id, compare_ids);
+}
+
+bool client_owner_in(const Client *client, Owner *owner) {
+    for (size_t i = 0; i < client->alias_count; i++) {
+        const OwnerAlias *alias = &aliases_of(client)[i];
+        if (alias->is_group == owner->is_group && alias->local == owner->id) {
+            owner->id = alias->shared;
+            return true;
+        }
     }
-    scope_watch(scope);
-    return work <= 0;
+    return !client->alias_count || owner->id >= FIRST_SHARED_ID;
+}
+
+Owner client_owner_out(const Client *client, Owner owner) {
+    for (size_t i = 0; i < client->alias_count; i++) {
+        const OwnerAlias *alias = &aliases_of(client)[i];
+        if (alias->is_group == owner.is_group && alias->shared == owner.id)
+            return (Owner){alias->local, owner.is_group};
+    }
+    return owner;
+}
+
+/* Turns */
+
+void client_wake(Client *client) {
+    scope_wake(&client->scope);
+}
+
+bool client_is_in_line(const Client *client) {
+    return list_linked(&client->scope.task.in_line);
+}
+
+void client_wait_for_memory(Client *client) {
+    scope_wait_for_memory(&client->scope);
 }
 
 void client_take_turn(Client *client) {
-    Work work = TURN_WORK;
-    if (client->departure != STAYING)
-        subscriptions_end(client, &work);
-    if (!client->outlet) {
-        free_slice(client, work);
+    dispatch_client(client);
+}
+
+void client_resume(Client *client) {
+    subscriptions_resume(client);
+    observers_resume(client);
+}
+
+/* Quota */
+
+Budget *client_budget(const Client *client) {
+    return &account_of_client(client)->memory;
+}
+
+size_t client_user_connections(const Client *client) {
+    return account_of_client(client)->connections;
+}
+
+bool client_check_quota(const Client *client, Refusal *refusal) {
+    return account_check_quota(account_of_client(client), 0, refusal);
+}
+
+bool client_is_overdrawn(const Client *client) {
+    return account_is_overdrawn(account_of_client(client));
+}
+
+/* Replies and the disk */
+
+BatchNumber client_awaited_batch(const Client *client) {
+    return client->awaited > client->scope.engine->journal.synced_number ? client->awaited : 0;
+}
+
+void client_wake_on_sync(Client *client) {
+    journal_wake_on_sync(&client->scope.engine->journal, &client->scope.task, WAITING_CLIENT);
+}
+
+void client_fence(Client *client) {
+    Engine *engine = client->scope.engine;
+    if (!engine->is_fenced)
         return;
-    }
-    timers_recalculate(&client->scope, &work);
-    /* Timers get their share even if the chores above used up the turn. */
-    if (!fire_due(client, MAX(work, TURN_WORK / 4)))
-        scope_reap(&client->scope, REAPED_PER_TURN);
-    if (client->scope.spent)
-        scope_wake(&client->scope);
+    client->awaited = engine->journal.open_number;
+    engine->journal.wanted = true;
+}
+
+TimerId client_next_id(const Client *client) {
+    return client->scope.engine->ids.next;
+}
+
+void client_hold_ids_from(Client *client, TimerId id) {
+    client->first_held_id = id;
 }

@@ -1,84 +1,72 @@
-/* A connection, as the engine sees it: who it is, its own timers, and what it holds of queues. */
+/* A connection, as the engine sees it: who it is, its turns, its quota, and what it waits for. */
 #pragma once
 
-#include "engine/journal.h"
+#include "engine/types.h"
 
 /* So many connections serve a user in full, however far past the quota. */
 #define ASSURED_CONNECTIONS 4
 
-typedef struct Credentials {
-    uid_t uid;
-    const gid_t *groups; /* the primary one too */
-    size_t group_count;
-} Credentials;
-
-typedef struct Event {
-    const Timer *timer;
-    Expiry expiry;
-    Micros fired;
-    bool last;
-    const Queue *queue; /* NULL for a connection timer, which has no receipt or attempt */
-    uint64_t receipt;
-    uint32_t attempt;
-} Event;
-
-/* Where a client's events go. */
-typedef struct Outlet {
-    /* Whether an event of this timer can be sent now. If not, the client is owed a turn when it
-     * can. */
-    bool (*reserve)(struct Outlet *outlet, const Timer *timer);
-    void (*send)(struct Outlet *outlet, const Event *event);
-} Outlet;
-
-typedef enum Departure {
-    STAYING,
-    DONE_SENDING, /* it can't acknowledge any more: what it holds goes back, with no attempt counted
-                   */
-    GONE,
-} Departure;
-
-struct Client {
-    Scope scope;
-    Outlet *outlet; /* NULL once closed: the engine then frees it, in slices */
-    Departure departure;
-    Treap subscriptions;
-    List stalled;   /* subscriptions that found no room in the outlet */
-    Table receipts; /* the Deliveries that it holds */
-    BatchNumber awaited;
-    List in_journal;
-    TimerId
-        first_unconfirmed; /* the replies that give this id and later ones are still held back */
-    uint64_t cursor;       /* of the freeing */
-    size_t group_count;
-    gid_t groups[];
-};
-
-static inline Client *client_of(Scope *scope) {
-    return CONTAINER_OF(scope, Client, scope);
-}
-
-static inline uid_t client_uid(const Client *client) {
-    return client->scope.account->owner.id;
-}
-
-bool client_may_see(const Client *client, Owner owner);
-
 /* Whether the limits let that user connect. */
 bool client_check_admission(Engine *engine, uid_t uid, Refusal *refusal);
 
-/* `key` is 0, or the scope's key from before a restart. NULL when out of memory. */
-Client *client_new(Engine *engine, const Credentials *credentials, int64_t key, Outlet *outlet);
+/* NULL when out of memory. Before the next turn, it must be attached or closed. */
+Client *client_new(Engine *engine, const Credentials *credentials);
+void client_attach(Client *client, Outlet *outlet);
 
 /* It is offered nothing more, and its next turns end its subscriptions. */
 void client_depart(Client *client, Departure departure);
+
+/* The engine frees it in later turns, and no longer uses its outlet. */
 void client_close(Client *client);
 
-/* Sends what is due. A closed client is freed by its last turn. */
+/* Whether nothing is left that could send it an event. */
+bool client_is_empty(const Client *client);
+
+/* Identity */
+
+uid_t client_uid(const Client *client);
+const Zone *client_zone(const Client *client);
+bool client_may_see(const Client *client, Owner owner);
+
+/* From the client's number for an owner to the engine's, and back. False if it has none. */
+bool client_owner_in(const Client *client, Owner *owner);
+Owner client_owner_out(const Client *client, Owner owner);
+
+/* Turns */
+
+void client_wake(Client *client);
+bool client_is_in_line(const Client *client);
+
+/* An allocation has failed: gives it a turn a little later. */
+void client_wait_for_memory(Client *client);
+
+/* The engine's part of its turn: sends what is due. */
 void client_take_turn(Client *client);
 
-/* Sends an event for which there is room, and counts it. */
-void client_send(Client *client, Event event, bool is_first_offer);
+/* Its outlet has room again. */
+void client_resume(Client *client);
 
-static inline bool client_is_empty(const Client *client) {
-    return client->scope.ids.count == 0 && !client->subscriptions.first;
-}
+/* Quota */
+
+Budget *client_budget(const Client *client);
+size_t client_user_connections(const Client *client);
+bool client_check_quota(const Client *client, Refusal *refusal);
+
+/* Whether its user has also used up the allowance for connections and buffers. */
+bool client_is_overdrawn(const Client *client);
+
+/* Replies and the disk */
+
+/* The batch that its next reply must wait for, or 0. */
+BatchNumber client_awaited_batch(const Client *client);
+void client_wake_on_sync(Client *client);
+
+/* Called before each request that concerns a queue. If the engine is fenced, the reply then waits
+ * for the next commit. */
+void client_fence(Client *client);
+
+/* No request from now on will give a lower id. */
+TimerId client_next_id(const Client *client);
+
+/* The replies that give this id and later ones are held back, so those timers must stay silent. */
+void client_hold_ids_from(Client *client, TimerId id);

@@ -1,47 +1,106 @@
 #include "engine/engine.h"
 
+#include <assert.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
-#include "engine/client.h"
-#include "engine/queue.h"
+#include "engine/core/dispatch.h"
+#include "engine/core/history.h"
+#include "engine/core/transitions.h"
 
-void engine_init(Engine *engine, const EngineSetup *setup) {
+Engine *engine_new(const EngineSetup *setup) {
+    Engine *engine = malloc(sizeof *engine);
+    if (!engine)
+        return NULL;
     *engine = (Engine){
-        .limits = setup->limits,
+        .accounts.limits = setup->limits,
+        .ids.next = 1,
+        .timeline = timeline_start(setup->boot, setup->time),
         .zones = setup->zones,
         .secret = setup->secret,
         .jitter_key = setup->jitter_key,
-        .timeline = timeline_start(setup->boot_id, setup->time),
-        .next_id = 1,
-        .starved_until = NEVER,
+        .reclaim_until = LONG_AGO,
+        .reclaim_grace = setup->reclaim_grace,
+        .offer_until = setup->is_fenced ? LONG_AGO : NEVER,
+        .history_due = NEVER,
+        .meta_due = LONG_AGO,
+        .is_fenced = setup->is_fenced,
     };
-    engine->started = engine_now(engine)->on[ELAPSED];
-    journal_init(&engine->journal);
-    list_init(&engine->accounts_in_line);
-    list_init(&engine->starved);
+    engine->started = elapsed_of(engine);
+    turns_init(&engine->turns);
+    journal_init(&engine->journal, &engine->turns);
+    list_init(&engine->unwritten_runs);
+    list_init(&engine->unerased_runs);
+    list_init(&engine->unwritten_windows);
+    return engine;
 }
 
-/* Clients go first, as they refer to queues. Freeing one may free any queue, hence the lookups. */
 static void free_clients(Engine *engine) {
     for (TreapNode *node = engine->scopes.first; node;) {
-        Scope *scope = CONTAINER_OF(node, Scope, by_key);
         int64_t key = node->key;
-        if (scope->is_queue) {
+        if (scope_at(node)->is_queue) {
             node = treap_next(node);
         } else {
-            client_take_turn(client_of(scope));
+            dispatch_client(client_of(scope_at(node)));
             node = treap_lower_bound(&engine->scopes, key);
         }
     }
 }
 
+static void free_queue(Queue *queue) {
+    uint64_t cursor = 0;
+    for (Timer *timer; (timer = scope_walk(&queue->scope, &cursor));)
+        timer_drop(&queue->scope, timer);
+    while (history_trim(queue, 0))
+        continue;
+    queue_free(queue);
+}
+
 void engine_free(Engine *engine) {
+    engine->reclaim_grace = 0;
     free_clients(engine);
     while (engine->scopes.first)
-        queue_free(queue_of(CONTAINER_OF(engine->scopes.first, Scope, by_key)));
+        free_queue(queue_of(scope_at(engine->scopes.first)));
+    history_discard_unwritten(engine);
     journal_free(&engine->journal);
-    cron_schedule_release(engine->recent_cron);
-    accounts_free(engine);
+    assert(engine->accounts.memory.used == 0 && engine->accounts.history_bytes == 0);
+    assert(engine->timer_count == 0 && engine->timers_being_freed == 0);
+    accounts_free(&engine->accounts);
+    free(engine);
+}
+
+/* Time */
+
+const Now *engine_now(const Engine *engine) {
+    return now_of(engine);
+}
+
+Micros engine_boot_base(const Engine *engine) {
+    return engine->timeline.base;
+}
+
+Zones *engine_zones(const Engine *engine) {
+    return engine->zones;
+}
+
+static void refile_calendars(Engine *engine, bool correction) {
+    for (TreapNode *node = engine->scopes.first; node; node = treap_next(node))
+        if (scope_at(node)->cron_count)
+            scope_refile(scope_at(node), correction);
+}
+
+void engine_recalculate(Engine *engine) {
+    refile_calendars(engine, false);
+}
+
+/* After a step forward, calendar timers are simply overdue. */
+static void note_step(Engine *engine, Micros step) {
+    engine->meta_due = LONG_AGO;
+    engine->journal.wanted = true;
+    if (step > 0)
+        return;
+    engine->ids.at_setback = engine->ids.next;
+    refile_calendars(engine, step < -CLOCK_CORRECTION);
 }
 
 static Scope *scope_of_lane(TimerLane *lane) {
@@ -49,72 +108,99 @@ static Scope *scope_of_lane(TimerLane *lane) {
 }
 
 Micros engine_advance(Engine *engine, ClockReading reading) {
-    const Now *now = engine_now(engine);
+    const Now *now = now_of(engine);
     Micros step = timeline_advance(&engine->timeline, reading);
     if (step)
-        journal_save_meta(engine);
-    /* After a step forward, calendar timers are simply overdue. */
-    if (step < 0)
-        engine_recalculate(engine, step < -CLOCK_CORRECTION);
+        note_step(engine, step);
     for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
         for (TimerLane *lane;
              (lane = timer_queue_take_lane(&engine->timer_queues[clock], now->on[clock]));)
             scope_wake(scope_of_lane(lane));
-    turns_wake_starved(engine);
+    turns_advance(&engine->turns, now->on[ELAPSED]);
+    if (engine->history_due <= now->on[WALL] && !engine->is_closing)
+        history_age(engine);
     return step;
 }
 
 static bool expires_precisely(TimerLane *lane, Micros at) {
+    const Scope *scope = scope_of_lane(lane);
     const Timer *timer = timer_of(timer_lane_due(lane, at));
-    return timer && !timer->owes && !(timer->has_extra && timer_plan(timer)->options.slack);
+    return timer && !timer->has_delivery && !timer->done && !timer_option(timer, OPTION_SLACK) &&
+           (!scope->is_queue ||
+            (!list_empty(&queue_of(scope)->with_credit) && list_empty(&queue_of(scope)->ready) &&
+             !queue_settings(queue_of(scope))->paused));
 }
 
-Wake engine_next_wake(Engine *engine, Clock clock) {
+static Wake wake_for_timers(Engine *engine, Clock clock) {
     TimerQueue *timers = &engine->timer_queues[clock];
     Micros at = timer_queue_next_wake(timers);
-    Micros chores = MIN(engine->starved_until,
-                        journal_is_committing(&engine->journal) ? NEVER : engine->journal.seal_by);
-    if (clock == ELAPSED && chores < at)
-        return (Wake){chores, false};
     return (Wake){at, at != NEVER && expires_precisely(timer_queue_first_lane(timers), at)};
 }
 
-Client *engine_take_turn(Engine *engine) {
-    Scope *scope = turns_next(engine);
-    if (!scope)
+static Wake earlier(Wake a, Wake b) {
+    return b.at < a.at ? b : a;
+}
+
+Wake engine_next_wake(Engine *engine, Clock clock) {
+    Wake timers = wake_for_timers(engine, clock);
+    if (clock == WALL)
+        return earlier(timers, (Wake){engine->history_due, false});
+    const Journal *journal = &engine->journal;
+    Micros chores = MIN(turns_next_wake(&engine->turns),
+                        journal_is_committing(journal) ? NEVER : journal->seal_by);
+    /* A step of the wall clock wakes the daemon, which then asks again. */
+    Wake carried = wake_for_timers(engine, CARRIED);
+    if (carried.at != LONG_AGO)
+        carried.at = moment_on((Moment){carried.at, CARRIED}, ELAPSED, now_of(engine));
+    return earlier(earlier(timers, carried), (Wake){chores, false});
+}
+
+void engine_offer_until(Engine *engine, Micros time) {
+    bool had_stopped = engine->offer_until <= elapsed_of(engine);
+    engine->offer_until = time;
+    for (TreapNode *node = engine->scopes.first; had_stopped && node; node = treap_next(node))
+        if (scope_at(node)->is_queue)
+            queue_review(queue_of(scope_at(node)));
+}
+
+/* Turns */
+
+bool engine_has_work(Engine *engine) {
+    return turns_has_task(&engine->turns);
+}
+
+Outlet *engine_take_turn(Engine *engine) {
+    Task *task = turns_next(&engine->turns);
+    if (!task)
         return NULL;
+    Scope *scope = CONTAINER_OF(task, Scope, task);
     if (scope->is_queue)
-        queue_take_turn(queue_of(scope));
+        dispatch_queue(queue_of(scope));
     else if (client_of(scope)->outlet)
-        return client_of(scope);
+        return client_of(scope)->outlet;
     else
-        client_take_turn(client_of(scope));
+        dispatch_client(client_of(scope));
     return NULL;
 }
 
-void engine_recalculate(Engine *engine, bool correction) {
-    for (TreapNode *node = engine->scopes.first; node; node = treap_next(node)) {
-        Scope *scope = CONTAINER_OF(node, Scope, by_key);
-        if (scope->cron_count == 0)
-            continue;
-        scope->recalculation.wanted = true;
-        scope->recalculation.correction |= correction;
-        scope->recalculation.cursor = 0;
-        scope_wake(scope);
-    }
+/* Memory */
+
+const Budget *engine_memory(const Engine *engine) {
+    return &engine->accounts.memory;
 }
 
-CronSchedule *engine_cron_schedule(Engine *engine, Span text, const Zone *zone, Refusal *refusal) {
-    CronSchedule *recent = engine->recent_cron;
-    if (recent && recent->zone == zone && span_equal(cron_schedule_text(recent), text))
-        return recent;
-    Cron cron = {0};
-    refusal->code = BAD_REQUEST;
-    if (!cron_parse(text, &cron, &refusal->problem))
-        return NULL;
-    cron_schedule_release(recent);
-    engine->recent_cron = cron_schedule_new(&cron, text, zone);
-    if (!engine->recent_cron)
-        refuse_for_memory(refusal);
-    return engine->recent_cron;
+const Limits *engine_limits(const Engine *engine) {
+    return &engine->accounts.limits;
+}
+
+void engine_limit_memory(Engine *engine, size_t total) {
+    engine->accounts.limits.total_memory = total;
+}
+
+bool engine_lacks_memory(const Engine *engine) {
+    return !list_empty(&engine->turns.waiting_for_memory);
+}
+
+void engine_shrink(Engine *engine) {
+    journal_shrink(&engine->journal);
 }

@@ -1,94 +1,97 @@
 /*
- * All the timers, queues and users. No I/O, no clock reads: time is passed in.
+ * All the timers, queues and users. It does no I/O and reads no clock: time and bytes are passed
+ * in.
  *
- * Timers live in scopes (scope.h), which are clients (client.h) or queues (queue.h) and work in
- * turns (turns.h). Requests come in through schedule.h, amend.h, consume.h and listing.h; events go
- * out through a client's Outlet, and changes through the journal (journal.h).
+ * This header is for whoever drives the engine: set the time, give out turns, commit its changes.
+ * The others beside it are for one connection (client.h), what it asks for (requests.h), what it
+ * looks at (reports.h), and starts and restarts (snapshot.h). Nothing outside includes core/.
  */
 #pragma once
 
-#include "base/siphash.h"
-#include "engine/journal.h"
-#include "engine/stats.h"
-#include "engine/timeline.h"
-#include "engine/turns.h"
-
-typedef struct Limits {
-    size_t user_memory;
-    size_t user_connections;
-    size_t total_memory;
-} Limits;
+#include "engine/types.h"
 
 typedef struct EngineSetup {
     Limits limits;
     Zones *zones;
     SipKey secret;     /* random; a stored one takes its place */
     SipKey jitter_key; /* the same on each start, and different on each machine */
-    BootId boot_id;
+    Boot boot;
     ClockReading time;
+    /* Another daemon may take over the store at any time. So every reply about a queue waits for a
+     * commit, and offers are made only as far as engine_offer_until allows. */
+    bool is_fenced;
+    Micros reclaim_grace; /* how long the deliveries of a lost connection wait to be reclaimed */
 } EngineSetup;
 
-struct Engine {
-    Limits limits;
-    Zones *zones;
-    SipKey secret;
-    SipKey jitter_key;
-    Timeline timeline;
-    Micros started;
-    TimerQueue timer_queues[CLOCK_COUNT];
-    TimerId next_id;
-    Journal journal;
+/* NULL when out of memory. */
+Engine *engine_new(const EngineSetup *setup);
 
-    Treap accounts;
-    Treap scopes;
-    Queue *recent_queue;       /* a shortcut past `scopes` */
-    CronSchedule *recent_cron; /* lets timers that are scheduled one by one share a schedule */
-    List accounts_in_line;
-    List starved;
-    Micros starved_until;
-    bool corrected_while_down;
-    const Zone *missing_zone; /* one that a loaded timer has, and the database has lost */
-
-    Budget memory;
-    size_t timer_count;
-    size_t timers_being_freed; /* of `timer_count`, those spent, or whose connections have closed */
-    size_t connection_count;
-    uint64_t clients_ever;
-    uint64_t counters[COUNTER_COUNT];
-    Lateness lateness;
-};
-
-typedef struct Wake {
-    Micros at;    /* or NEVER */
-    bool precise; /* a timer without slack expires then */
-} Wake;
-
-void engine_init(Engine *engine, const EngineSetup *setup);
-
-/* Frees everything, and journals nothing. All clients must have been closed. */
+/* Frees everything, and asserts that all was refunded. All clients must have been closed. */
 void engine_free(Engine *engine);
 
-static inline const Now *engine_now(const Engine *engine) {
-    return &engine->timeline.now;
-}
+/* Time */
 
-static inline size_t engine_live_timers(const Engine *engine) {
-    return engine->timer_count - engine->timers_being_freed;
-}
+const Now *engine_now(const Engine *engine);
+
+/* Elapsed time minus CLOCK_BOOTTIME. */
+Micros engine_boot_base(const Engine *engine);
 
 /* Sets the time, and puts in line whoever is due. Returns how far the wall clock has stepped. */
 Micros engine_advance(Engine *engine, ClockReading reading);
 
-/* When engine_advance is next needed, on that clock. */
+typedef struct Wake {
+    Micros at;    /* or NEVER */
+    bool precise; /* someone waits for a timer without slack that expires then */
+} Wake;
+
+/* When engine_advance is next needed, on ELAPSED or WALL. */
 Wake engine_next_wake(Engine *engine, Clock clock);
 
-/* Starts the next turn. One that is an open client's is left to the caller, who gets that client.
- */
-Client *engine_take_turn(Engine *engine);
+Zones *engine_zones(const Engine *engine);
 
-/* Has every calendar timer's next expiry worked out again, in its scope's turns. */
-void engine_recalculate(Engine *engine, bool correction);
+/* The zones' rules have changed: has every calendar's next expiry worked out again. */
+void engine_recalculate(Engine *engine);
 
-/* Parses a schedule. The engine keeps the reference until the next call. NULL comes with a refusal.
- */
-CronSchedule *engine_cron_schedule(Engine *engine, Span text, const Zone *zone, Refusal *refusal);
+/* For a fenced engine: lets queues make offers until this elapsed time. */
+void engine_offer_until(Engine *engine, Micros time);
+
+/* Turns */
+
+bool engine_has_work(Engine *engine);
+
+/* Starts the next turn. An open client's is left to the caller, who gets that client's outlet. */
+Outlet *engine_take_turn(Engine *engine);
+
+/* Commits */
+
+typedef struct Commit {
+    Span changes;       /* empty if there is nothing to commit */
+    size_t wanted_room; /* what to ask the store for with it */
+} Commit;
+
+/* The next batch to commit. The bytes stay as they are until engine_synced. */
+Commit engine_seal(Engine *engine);
+void engine_synced(Engine *engine);
+void engine_set_storage(Engine *engine, Storage storage);
+bool engine_is_committing(const Engine *engine);
+BatchNumber engine_synced_batch(const Engine *engine);
+BatchNumber engine_open_batch(const Engine *engine);
+
+/* Has a batch sealed soon, even if nothing has changed. */
+void engine_want_commit(Engine *engine);
+
+/* For an orderly exit: has everything written, with the exact next id. No turn may follow. */
+void engine_close(Engine *engine);
+bool engine_is_stored(const Engine *engine);
+
+/* Memory */
+
+const Budget *engine_memory(const Engine *engine);
+const Limits *engine_limits(const Engine *engine);
+void engine_limit_memory(Engine *engine, size_t total);
+
+/* Whether some work waits because an allocation has failed. */
+bool engine_lacks_memory(const Engine *engine);
+
+/* Gives back what buffers have kept from a peak. */
+void engine_shrink(Engine *engine);

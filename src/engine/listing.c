@@ -1,12 +1,167 @@
-#include "engine/listing.h"
+/*
+ * Walks over the timers that a client may see.
+ *
+ * A scope is walked twice. First come the timers that no name leads to, by id. Then come the names,
+ * each with its mergeable namesakes and last its holder. So a name that is replaced again and again
+ * is met once, and so is a timer that loses its name during the walk.
+ */
+#include <sys/param.h>
 
-#include "engine/engine.h"
+#include "engine/client.h"
+#include "engine/core/history.h"
+#include "engine/core/transaction.h"
+#include "engine/reports.h"
 
 #define SCOPE_WORK 2
 
+/* A place's `last_id` is 0 in the first walk, and in the second this much above an id. */
+#define BY_NAME 1
+#define NO_RANK UINT64_MAX
+
+/* By id */
+
+static bool goes_with_its_name(const Scope *scope, const Timer *timer) {
+    return timer->holds_name ||
+           (timer->has_delivery && delivery_of(queue_of(scope), timer)->owed.mergeable);
+}
+
+static bool has_timers_by_id(const Scope *scope, const Filter *filter) {
+    if (filter->name.length || filter->prefix.length)
+        return scope->is_queue && queue_of(scope)->unmergeable_count;
+    return scope->ids.count > scope->names.count;
+}
+
+/* By name */
+
+static uint64_t rank_of(const Scope *scope, const Timer *timer) {
+    return name_rank(scope_name(scope, timer_name(timer)));
+}
+
+/* The holder whose name has the lowest rank from `*rank` on, or NULL. Sets `*rank` to that. */
+static Timer *next_holder(const Scope *scope, uint64_t *rank) {
+    uint64_t least = *rank;
+    const TableEntry *entry = table_lower_bound(&scope->names, table_hash(least << 3));
+    Timer *best = NULL;
+    for (*rank = NO_RANK; entry && !best;) {
+        uint32_t hash = entry->hash;
+        table_prefetch_ahead(&scope->names, entry);
+        for (; entry->hash == hash; entry++) {
+            uint64_t own = rank_of(scope, slab_at(entry->ref));
+            if (own >= least && own < *rank) {
+                *rank = own;
+                best = slab_at(entry->ref);
+            }
+        }
+        entry = best ? NULL : table_lower_bound(&scope->names, hash + 1);
+    }
+    return best;
+}
+
+static TreapNode *namesakes_from(const Scope *scope, uint64_t rank) {
+    return scope->is_queue
+               ? treap_lower_bound(&queue_of(scope)->namesakes, (int64_t)(rank * NAMESAKE_KINDS))
+               : NULL;
+}
+
+/* The mergeable namesake of that rank with the lowest id above `last_id`, or NULL. */
+static Timer *next_namesake(const Scope *scope, uint64_t rank, TimerId last_id) {
+    Timer *best = NULL;
+    for (TreapNode *node = namesakes_from(scope, rank);
+         node && (uint64_t)node->key <= rank * NAMESAKE_KINDS + NAMESAKE_MERGEABLE;
+         node = treap_next(node)) {
+        const Delivery *old = CONTAINER_OF(node, Delivery, in_index);
+        if (old->owed.mergeable && !old->is_cancelled && old->timer->id > last_id &&
+            (!best || old->timer->id < best->id))
+            best = old->timer;
+    }
+    return best;
+}
+
+/* Takes one step, which may find nothing. False at the end. */
+static bool step_by_name(const Scope *scope, uint64_t last_rank, ListingPlace *place,
+                         Timer **found) {
+    if (place->rank > last_rank)
+        return false;
+    uint64_t holder_rank = place->rank;
+    Timer *holder = next_holder(scope, &holder_rank);
+    const TreapNode *namesake = namesakes_from(scope, place->rank);
+    uint64_t rank = MIN(holder_rank, namesake ? (uint64_t)namesake->key / NAMESAKE_KINDS : NO_RANK);
+    if (rank > last_rank)
+        return false;
+    *found = namesake
+                 ? next_namesake(scope, rank, rank == place->rank ? place->last_id - BY_NAME : 0)
+                 : NULL;
+    place->rank = rank + !*found;
+    place->last_id = BY_NAME + (*found ? (*found)->id : 0);
+    if (!*found && rank == holder_rank)
+        *found = holder;
+    return true;
+}
+
+/* One scope */
+
+static bool step(const Scope *scope, const Filter *filter, ListingPlace *place, Timer **found) {
+    *found = NULL;
+    if (filter->id) {
+        *found = place->last_id ? NULL : scope_find_id(scope, filter->id);
+        place->last_id = BY_NAME;
+        return *found != NULL;
+    }
+    if (!place->last_id && has_timers_by_id(scope, filter)) {
+        Timer *timer = scope_walk(scope, &place->rank);
+        if (timer && !goes_with_its_name(scope, timer))
+            *found = timer;
+        if (timer)
+            return true;
+    }
+    uint64_t only = filter->name.length ? name_rank(scope_name(scope, filter->name)) : 0;
+    if (!place->last_id)
+        *place = (ListingPlace){place->scope_key, only, BY_NAME};
+    return step_by_name(scope, filter->name.length ? only : NO_RANK >> 3, place, found);
+}
+
+static bool may_match(const Scope *scope, const Filter *filter) {
+    bool wants_done = filter->has_state && filter->state == STATE_DONE;
+    return (wants_done ? scope->done_count : scope->ids.count - scope->done_count) &&
+           (!filter->failing || scope->failing_count);
+}
+
+static void describe(const Scope *scope, const Timer *timer, Entry *entry) {
+    timer_image(scope, timer, &entry->image);
+    entry->state = timer_state(scope, timer);
+    entry->started = entry->state == STATE_LEASED ? delivery_of(queue_of(scope), timer)->since : 0;
+    entry->standing = history_standing(timer);
+}
+
+static void report_on(Client *client, Queue *queue) {
+    Transaction transaction = transaction_begin(&client->scope);
+    transaction_touch(&transaction, queue);
+    transaction.reports = true;
+    transaction_commit(&transaction);
+}
+
+static Outcome next_in(Client *client, const Scope *scope, const Filter *filter,
+                       ListingPlace *place, Entry *entry, Work *work) {
+    if (scope->is_queue)
+        report_on(client, queue_of(scope));
+    for (Timer *timer; may_match(scope, filter); --*work) {
+        if (*work <= 0)
+            return UNFINISHED;
+        if (!step(scope, filter, place, &timer))
+            break;
+        if (timer && (filter->has_state || !timer->done) && timer_matches(scope, timer, filter)) {
+            describe(scope, timer, entry);
+            break;
+        }
+    }
+    return DONE;
+}
+
+/* All scopes */
+
 static bool is_visible(const Client *client, Scope *scope) {
     return (scope->is_queue || client_of(scope)->outlet) &&
-           client_may_see(client, scope->account->owner);
+           client_may_see(client, scope->task.account->owner);
 }
 
 /* The first visible scope from `*key` on. Keys are never negative, so -1 marks the end. */
@@ -16,8 +171,8 @@ static Outcome seek_visible(const Client *client, int64_t *key, Scope **found, W
         *key = node->key;
         if (*work <= 0)
             return UNFINISHED;
-        if (is_visible(client, CONTAINER_OF(node, Scope, by_key))) {
-            *found = CONTAINER_OF(node, Scope, by_key);
+        if (is_visible(client, scope_at(node))) {
+            *found = scope_at(node);
             break;
         }
     }
@@ -28,58 +183,135 @@ static int64_t key_after(int64_t key) {
     return key == INT64_MAX ? -1 : key + 1;
 }
 
-static Outcome next_in(Client *client, const Scope *scope, const Filter *filter, uint64_t *cursor,
-                       Found *found, Work *work) {
-    if (scope->is_queue)
-        journal_await(client, queue_of(scope));
-    for (; *work > 0; --*work) {
-        *found = (Found){scope, filter_walk(filter, scope, cursor)};
-        if (!found->timer || filter_matches(filter, scope, found->timer))
-            return DONE;
-    }
-    return UNFINISHED;
-}
-
 static Outcome next_anywhere(Client *client, const Filter *filter, ListingPlace *place,
-                             Found *found, Work *work) {
+                             Entry *entry, Work *work) {
     for (;; *work -= SCOPE_WORK) {
         Scope *scope;
         int64_t sought = place->scope_key;
         Outcome outcome = seek_visible(client, &place->scope_key, &scope, work);
         if (place->scope_key != sought)
-            place->timer_cursor = 0;
+            *place = (ListingPlace){.scope_key = place->scope_key};
         if (scope)
-            outcome = next_in(client, scope, filter, &place->timer_cursor, found, work);
-        if (outcome == UNFINISHED || !scope || found->timer)
+            outcome = next_in(client, scope, filter, place, entry, work);
+        if (outcome == UNFINISHED || !scope || entry->image.spec.id)
             return outcome;
         *place = (ListingPlace){.scope_key = key_after(place->scope_key)};
     }
 }
 
-Outcome listing_next(Client *client, const Listing *listing, ListingPlace *place, Found *found,
-                     Work *work) {
-    *found = (Found){0};
+Outcome engine_next_timer(Client *client, const Listing *listing, ListingPlace *place, Entry *entry,
+                          Work *work) {
+    entry->image.spec.id = 0;
     if (listing->everywhere)
-        return next_anywhere(client, &listing->filter, place, found, work);
-    const Scope *scope = &client->scope;
-    if (listing->queue.name.length) {
-        const Queue *queue = queue_find(scope->engine, listing->queue);
-        if (!queue)
-            return DONE;
-        scope = &queue->scope;
-    }
-    return next_in(client, scope, &listing->filter, &place->timer_cursor, found, work);
+        return next_anywhere(client, &listing->filter, place, entry, work);
+    if (!listing->queue.name.length)
+        return next_in(client, &client->scope, &listing->filter, place, entry, work);
+    const Queue *queue = queue_find(client->scope.engine, listing->queue);
+    return queue ? next_in(client, &queue->scope, &listing->filter, place, entry, work) : DONE;
 }
 
-Outcome listing_next_queue(const Client *client, int64_t *key, const Queue **found, Work *work) {
-    for (*found = NULL; !*found; *work -= SCOPE_WORK) {
+/* Queues */
+
+static Micros oldest_wait(const Queue *queue) {
+    const List *lines[] = {&queue->reclaimable, &queue->ready, &queue->unconfirmed};
+    Micros now = wall_of(queue->scope.engine);
+    Micros oldest = now;
+    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
+        if (!list_empty(lines[i]))
+            oldest = MIN(oldest, CONTAINER_OF(lines[i]->next, Delivery, in_line)->since);
+    return queue->depth[READY] ? now - oldest : NEVER;
+}
+
+static QueueFigures figures_of(const Queue *queue) {
+    const size_t *depth = queue->depth;
+    size_t timers = queue->scope.ids.count - queue->scope.done_count;
+    return (QueueFigures){
+        .address = queue_address(queue),
+        .timers = timers,
+        .in_state = {timers - depth[READY] - depth[LEASED] - depth[FAILED], depth[READY],
+                     depth[LEASED], depth[FAILED]},
+        .failing = queue->scope.failing_count,
+        .subscribers = queue->subscriber_count,
+        .oldest_ready = oldest_wait(queue),
+        .settings = queue->policy ? &queue->policy->settings : NULL,
+    };
+}
+
+Outcome engine_next_queue(const Client *client, int64_t *place, QueueFigures *figures, Work *work) {
+    for (;; *work -= SCOPE_WORK) {
         Scope *scope;
-        Outcome outcome = seek_visible(client, key, &scope, work);
+        Outcome outcome = seek_visible(client, place, &scope, work);
+        figures->address.name = SPAN("");
         if (!scope)
             return outcome;
-        *key = key_after(*key);
-        if (scope->is_queue && (scope->ids.count || queue_of(scope)->subscriber_count))
-            *found = queue_of(scope);
+        *place = key_after(*place);
+        if (!scope->is_queue)
+            continue;
+        *figures = figures_of(queue_of(scope));
+        if (figures->timers || figures->subscribers || figures->settings)
+            return DONE;
     }
-    return DONE;
+}
+
+/* History */
+
+static const Run *newer(const Run *best, const Run *run, int64_t below) {
+    return run && run->by_id.key < below && (!best || run->by_id.key > best->by_id.key) ? run
+                                                                                        : best;
+}
+
+static bool run_matches(const Run *run, const RunQuery *query) {
+    return (!query->id || run->facts.timer_id == query->id) &&
+           (!query->name.length || span_equal((Span){run->text, run->name_length}, query->name)) &&
+           (!query->outcomes || (query->outcomes >> run->facts.outcome & 1));
+}
+
+/* The runs that the timer in question pins may have left the queue's own history. */
+static const Attachments *pins_for(const Scope *scope, const RunQuery *query) {
+    const Timer *timer = query->name.length ? scope_find_name(scope, scope_name(scope, query->name))
+                         : query->id        ? scope_find_id(scope, query->id)
+                                            : NULL;
+    return timer ? attachments_of(timer) : NULL;
+}
+
+Outcome engine_next_run(Client *client, const RunQuery *query, uint64_t *place, RunImage *image,
+                        Work *work) {
+    Queue *queue = queue_find(client->scope.engine, query->queue);
+    image->id = 0;
+    if (!queue)
+        return DONE;
+    report_on(client, queue);
+    const Attachments *pins = pins_for(&queue->scope, query);
+    for (; *work > 0; --*work) {
+        int64_t below = *place ? (int64_t)(*place & INT64_MAX) : INT64_MAX;
+        const Run *run = run_at(treap_locate(&queue->runs, below - 1).before);
+        if (pins)
+            run = newer(newer(run, pins->latest_run, below), pins->latest_failure, below);
+        if (!run)
+            return DONE;
+        *place = (uint64_t)run->by_id.key;
+        if (run_matches(run, query)) {
+            *image = run_image(run);
+            return DONE;
+        }
+    }
+    return UNFINISHED;
+}
+
+/* The daemon as a whole */
+
+Totals engine_totals(const Engine *engine) {
+    return (Totals){
+        .uptime = elapsed_of(engine) - engine->started,
+        .timers = engine->timer_count - engine->timers_being_freed,
+        .connections = engine->connection_count,
+        .storage = engine->journal.storage,
+        .counters = engine->counters,
+        .lateness = &engine->lateness,
+    };
+}
+
+void engine_count_request(Engine *engine, bool is_refused) {
+    engine->counters[COUNT_REQUESTS]++;
+    engine->counters[COUNT_REFUSED] += is_refused;
 }

@@ -1,60 +1,60 @@
-#include "engine/load.h"
-
+/* Loading the store, and starting. */
 #include <sys/param.h>
 
-#include "engine/client.h"
-#include "engine/lifecycle.h"
+#include "engine/core/history.h"
+#include "engine/core/loading.h"
+#include "engine/snapshot.h"
+#include "record/record.h"
+
+#define RECLAIM_TIME SECOND
+
+/* No machine is switched off for this long, nor does its clock boot with a later time than this. */
+#define ABSURD_LEAD (3650 * DAY)
+#define PLAUSIBLE_TIME (INT64_C(1767225600) * SECOND) /* 2026 */
 
 static bool load_meta(Engine *engine, const Change *change, Problem *problem) {
     Meta meta;
-    if (!record_read_meta(change, &meta, problem))
-        return false;
-    engine->next_id = MAX(meta.id_ceiling, 1);
+    if (!record_read_meta(change, &meta))
+        return problem_set(problem, "the daemon's own record is malformed");
+    Loading *loading = &engine->loading;
+    engine->ids.next = engine->ids.first = MAX(meta.id_ceiling, 1);
     engine->secret = meta.secret;
-    engine->corrected_while_down =
-        timeline_resume(&engine->timeline, &meta.timeline) < -CLOCK_CORRECTION;
-    engine->started = engine_now(engine)->on[ELAPSED];
+    loading->has_rebooted = !timeline_is_same_boot(&engine->timeline, &meta.timeline);
+    loading->before_reboot = meta.timeline.now;
+    loading->was_corrected = timeline_resume(&engine->timeline, &meta.timeline) < -CLOCK_CORRECTION;
+    engine->started = elapsed_of(engine);
     return true;
 }
 
-static Scope *scope_for(Engine *engine, Client *client, const TimerImage *image) {
-    if (!image->queue.name.length)
-        return client ? &client->scope : NULL;
-    Queue *queue = queue_open(engine, image->queue, image->spec.creator);
-    return queue ? &queue->scope : NULL;
+bool engine_load(Engine *engine, const Change *change, Problem *problem) {
+    return change->kind == CHANGE_META ? load_meta(engine, change, problem)
+                                       : load_object(engine, NULL, change, true, problem);
 }
 
-Timer *load_timer(Engine *engine, Client *client, const TimerImage *image) {
-    Scope *scope = scope_for(engine, client, image);
-    if (!scope)
-        return NULL;
-    Name name = scope_name(scope, image->spec.name);
-    table_prefetch(&scope->names, &(uint32_t){table_hash(name.hash)}, 1);
-    Timer *older = scope_find_id(scope, image->spec.id);
-    Timer *displaced;
-    Timer *timer = timer_install(scope, image, name, NULL, &displaced);
-    if (!timer)
-        return NULL;
-    if (displaced && displaced != older)
-        timer_retire(scope, displaced);
-    if (older)
-        timer_drop(scope, older);
-    engine->next_id = MAX(engine->next_id, image->spec.id + 1);
-    return timer;
+/* While the clock is behind, the floor also serves deadlines that will be carried at the next
+ * reboot. But one that came from a clock decades ahead would otherwise stay for good. */
+static bool needs_floor(const Engine *engine) {
+    const Now *now = now_of(engine);
+    Micros lead = -now->to_wall[CARRIED];
+    return engine->loading.has_carried ||
+           (lead > 0 && (lead < ABSURD_LEAD || now->on[WALL] < PLAUSIBLE_TIME));
 }
 
-bool load_stored(Engine *engine, const Change *change, Problem *problem) {
-    if (change->kind == CHANGE_META)
-        return load_meta(engine, change, problem);
-    TimerImage image;
-    if (!record_read(engine, change, &image, problem))
-        return false;
-    image.spec.durable = true;
-    return load_timer(engine, NULL, &image) || problem_set(problem, "out of memory");
-}
-
-void load_finish(Engine *engine) {
-    engine_recalculate(engine, engine->corrected_while_down);
-    for (TreapNode *node = engine->scopes.first; node; node = treap_next(node))
-        scope_wake(CONTAINER_OF(node, Scope, by_key));
+const Zone *engine_start(Engine *engine, bool kept_connections) {
+    if (!needs_floor(engine))
+        timeline_drop_floor(&engine->timeline);
+    engine->ids.first = engine->ids.at_setback = engine->ids.next;
+    engine->started = elapsed_of(engine);
+    if (!kept_connections)
+        engine->reclaim_until = engine->started + MAX(RECLAIM_TIME, engine->reclaim_grace);
+    for (TreapNode *node = engine->scopes.first; node; node = treap_next(node)) {
+        Scope *scope = scope_at(node);
+        if (scope->is_queue)
+            history_pin_loaded(queue_of(scope));
+        /* Zones and the clock may have changed since the records were written. */
+        if (scope->cron_count)
+            scope_refile(scope, engine->loading.was_corrected);
+        scope_wake(scope);
+    }
+    return engine->loading.missing_zone;
 }

@@ -1,31 +1,36 @@
 check_LTLIBRARIES += libengine.la
 libengine_la_SOURCES = \
-	src/engine/account.c src/engine/account.h \
-	src/engine/amend.c src/engine/amend.h \
-	src/engine/change.h \
+	src/engine/amend.c \
 	src/engine/client.c src/engine/client.h \
-	src/engine/consume.c src/engine/consume.h \
-	src/engine/cron_schedule.c src/engine/cron_schedule.h \
-	src/engine/delivery.c src/engine/delivery.h \
+	src/engine/commit.c \
+	src/engine/configure.c \
 	src/engine/engine.c src/engine/engine.h \
-	src/engine/filter.c src/engine/filter.h \
-	src/engine/image.c src/engine/image.h \
-	src/engine/journal.c src/engine/journal.h \
-	src/engine/lifecycle.c src/engine/lifecycle.h \
-	src/engine/listing.c src/engine/listing.h \
-	src/engine/load.c src/engine/load.h \
-	src/engine/moment.h \
+	src/engine/listing.c \
+	src/engine/load.c \
 	src/engine/outcome.h \
-	src/engine/plan.c src/engine/plan.h \
-	src/engine/queue.c src/engine/queue.h \
-	src/engine/record.c src/engine/record.h \
-	src/engine/schedule.c src/engine/schedule.h \
-	src/engine/scope.c src/engine/scope.h \
+	src/engine/reports.h \
+	src/engine/requests.h \
+	src/engine/schedule.c \
+	src/engine/settle.c \
+	src/engine/snapshot.c src/engine/snapshot.h \
 	src/engine/stats.c src/engine/stats.h \
-	src/engine/subscription.c src/engine/subscription.h \
-	src/engine/timeline.c src/engine/timeline.h \
-	src/engine/timer.c src/engine/timer.h \
-	src/engine/timer_id.h \
-	src/engine/timer_list.c src/engine/timer_list.h \
-	src/engine/timer_queue.c src/engine/timer_queue.h \
-	src/engine/turns.c src/engine/turns.h
+	src/engine/subscribe.c \
+	src/engine/types.h \
+	src/engine/core/account.c src/engine/core/account.h \
+	src/engine/core/connection.h \
+	src/engine/core/delivery.c src/engine/core/delivery.h \
+	src/engine/core/dispatch.c src/engine/core/dispatch.h \
+	src/engine/core/history.c src/engine/core/history.h \
+	src/engine/core/journal.c src/engine/core/journal.h \
+	src/engine/core/lifecycle.c src/engine/core/lifecycle.h \
+	src/engine/core/loading.c src/engine/core/loading.h \
+	src/engine/core/observer.c src/engine/core/observer.h \
+	src/engine/core/queue.c src/engine/core/queue.h \
+	src/engine/core/rate.c src/engine/core/rate.h \
+	src/engine/core/scope.c src/engine/core/scope.h \
+	src/engine/core/staging.c src/engine/core/staging.h \
+	src/engine/core/state.h \
+	src/engine/core/subscription.c src/engine/core/subscription.h \
+	src/engine/core/transaction.c src/engine/core/transaction.h \
+	src/engine/core/transitions.c src/engine/core/transitions.h \
+	src/engine/core/turns.c src/engine/core/turns.h

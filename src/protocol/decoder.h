@@ -8,12 +8,13 @@
 
 #include "base/buffer.h"
 #include "base/json_scan.h"
+#include "base/limits.h"
 
 /* A call scans or parses about this many bytes. */
 #define DECODING_SLICE ((size_t)32 << 10)
 
 /* The longest that a name can be with its quotes, and everything escaped. */
-#define LONGEST_SCALAR (6 * 255 + 2)
+#define LONGEST_SCALAR (6 * LONGEST_TEXT + 2)
 
 typedef struct Value {
     Span source;                 /* as sent; the first byte tells its type */

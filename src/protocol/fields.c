@@ -1,97 +1,104 @@
 #include "protocol/fields.h"
 
-#define SCHEDULE BIT(OP_SCHEDULE)
-#define CANCEL BIT(OP_CANCEL)
-#define RESCHEDULE BIT(OP_RESCHEDULE)
-#define LIST BIT(OP_LIST)
-#define RESTORE BIT(OP_RESTORE)
-#define PREVIEW BIT(OP_PREVIEW)
-#define MAKING (SCHEDULE | RESTORE)
-#define AMENDING (CANCEL | RESCHEDULE)
-#define SCOPED (MAKING | AMENDING | LIST | BIT(OP_SUBSCRIBE) | BIT(OP_UNSUBSCRIBE))
-#define EVERY_OP (BIT(OP_COUNT) - 1)
+#define ON(op) OP_BIT(OP_##op)
+#define MAKING (ON(SCHEDULE) | ON(RESTORE))
+#define AMENDING (ON(CANCEL) | ON(RESCHEDULE))
+#define CHOOSING (AMENDING | ON(TRIGGER) | ON(LIST) | ON(HISTORY))
+#define JOINING (ON(SUBSCRIBE) | ON(UNSUBSCRIBE) | ON(OBSERVE) | ON(UNOBSERVE))
+#define SCOPED (MAKING | CHOOSING | JOINING | ON(RECLAIM) | ON(CONFIGURE))
+#define REPORTING (ON(ACK) | ON(RETRY) | ON(FAIL))
+#define EVERY_OP (OP_BIT(OP_COUNT) - 1)
 
 #define TIME (STRING | NUMBER | SECONDS)
 
 #define RULE(name, shapes, ops)                                                                    \
     { {name, sizeof(name) - 1}, shapes, ops }
 
+#define IS_TALLY(kind) (KIND_##kind == KIND_TALLY)
+#define OPTION_RULES(id, name, kind, least, traits)                                                \
+    [F_##id] = RULE(#name, IS_TALLY(kind) ? NUMBER : TIME,                                         \
+                    ((traits)&DERIVED ? 0 : ON(SCHEDULE)) | (IS_TALLY(kind) ? ON(RESTORE) : 0) |   \
+                        ((traits)&ALSO_A_SETTING ? ON(CONFIGURE) : 0)),                            \
+    [F_##id##_EXACT] = RULE(#name "_us", NUMBER, IS_TALLY(kind) ? 0 : ON(RESTORE)),
+
 const FieldRule field_rules[FIELD_COUNT] = {
     [F_OP] = RULE("op", STRING, EVERY_OP),
-    [F_NAME] = RULE("name", STRING, MAKING | AMENDING | LIST),
-    [F_AFTER] = RULE("after", TIME | ARRAY, SCHEDULE | RESCHEDULE | BIT(OP_RETRY)),
+    [F_NAME] = RULE("name", STRING, MAKING | CHOOSING),
+    [F_AFTER] =
+        RULE("after", TIME | ARRAY, ON(SCHEDULE) | ON(RESCHEDULE) | ON(RETRY) | ON(RELEASE)),
     [F_QUEUE] = RULE("queue", STRING, SCOPED),
     [F_TAG] = RULE("tag", STRING | NUMBER, EVERY_OP),
-    [F_DATA] = RULE("data", STRING | NUMBER | BOOLEAN | ARRAY | OBJECT, MAKING | LIST),
-    [F_ID] = RULE("id", NUMBER, AMENDING | LIST | RESTORE),
-    [F_AT] = RULE("at", TIME | ARRAY, SCHEDULE | RESCHEDULE),
-    [F_RECEIPT] = RULE("receipt", NUMBER, BIT(OP_ACK) | BIT(OP_RETRY) | BIT(OP_EXTEND)),
-    [F_NAMES] = RULE("names", ARRAY, SCHEDULE | AMENDING),
+    [F_DATA] = RULE("data", STRING | NUMBER | BOOLEAN | ARRAY | OBJECT, MAKING | ON(LIST)),
+    [F_ID] = RULE("id", NUMBER, CHOOSING | ON(RESTORE) | ON(RECLAIM)),
+    [F_AT] = RULE("at", TIME | ARRAY, ON(SCHEDULE) | ON(RESCHEDULE)),
+    [F_RECEIPT] = RULE("receipt", NUMBER, REPORTING | ON(RELEASE) | ON(EXTEND)),
+    [F_NAMES] = RULE("names", ARRAY, ON(SCHEDULE) | AMENDING),
     [F_IDS] = RULE("ids", ARRAY, AMENDING),
-    [F_RECEIPTS] = RULE("receipts", ARRAY, BIT(OP_ACK)),
-    [F_STATE] = RULE("state", STRING, AMENDING | LIST | RESTORE),
-    [F_DUE_US] = RULE("due_us", NUMBER, RESTORE),
-    [F_CLOCK] = RULE("clock", STRING, RESTORE),
+    [F_RECEIPTS] = RULE("receipts", ARRAY, ON(ACK) | ON(RELEASE)),
+    [F_PAYLOADS] = RULE("payloads", ARRAY | NESTED, ON(SCHEDULE)),
+    [F_STATE] = RULE("state", STRING, AMENDING | ON(LIST) | ON(RESTORE)),
+    [F_DUE_US] = RULE("due_us", NUMBER, ON(RESTORE) | ON(RECLAIM)),
+    [F_CLOCK] = RULE("clock", STRING, ON(RESTORE)),
     [F_DURABLE] = RULE("durable", BOOLEAN, MAKING),
-    [F_DRY_RUN] = RULE("dry_run", BOOLEAN, RESTORE),
-    [F_EVERY] = RULE("every", TIME, SCHEDULE),
-    [F_CRON] = RULE("cron", STRING, MAKING | PREVIEW),
-    [F_TZ] = RULE("tz", STRING, MAKING | RESCHEDULE | PREVIEW),
-    [F_COUNT] = RULE("count", NUMBER, MAKING | PREVIEW),
-    [F_UNTIL] = RULE("until", TIME, SCHEDULE),
+    [F_DRY_RUN] = RULE("dry_run", BOOLEAN, ON(RESTORE) | ON(CONFIGURE)),
     [F_IF_EXISTS] = RULE("if_exists", STRING, MAKING),
-    [F_SLACK] = RULE("slack", TIME, SCHEDULE),
-    [F_JITTER] = RULE("jitter", TIME, SCHEDULE),
-    [F_MAX_LATE] = RULE("max_late", TIME, SCHEDULE),
-    [F_MAX_ATTEMPTS] = RULE("max_attempts", NUMBER, MAKING),
+    [F_RESULT] = RULE("result", STRING | PROSE, REPORTING),
+    [F_REASON] = RULE("reason", STRING | PROSE, REPORTING | ON(RESTORE)),
+    [F_THEN] = RULE("then", ARRAY | NESTED, ON(ACK)),
+    [F_CRON] = RULE("cron", STRING, MAKING | ON(PREVIEW)),
+    [F_TZ] = RULE("tz", STRING, MAKING | ON(RESCHEDULE) | ON(PREVIEW)),
+    [F_COUNT] = RULE("count", NUMBER, MAKING | ON(PREVIEW)),
+    [F_UNTIL] = RULE("until", TIME, ON(SCHEDULE)),
     [F_UID] = RULE("uid", NUMBER, SCOPED),
     [F_GID] = RULE("gid", NUMBER, SCOPED),
-    [F_PREFIX] = RULE("prefix", STRING, CANCEL | LIST),
-    [F_ALL] = RULE("all", BOOLEAN, CANCEL | LIST),
-    [F_PREFETCH] = RULE("prefetch", NUMBER, BIT(OP_SUBSCRIBE)),
-    [F_LEASE] = RULE("lease", TIME, BIT(OP_SUBSCRIBE)),
-    [F_REASON] = RULE("reason", STRING, BIT(OP_RETRY) | RESTORE),
-    [F_LIMIT] = RULE("limit", NUMBER, LIST),
-    [F_CURSOR] = RULE("cursor", STRING, LIST),
-    [F_FROM] = RULE("from", TIME, PREVIEW),
-    [F_EVERY_US] = RULE("every_us", NUMBER, RESTORE),
-    [F_UNTIL_US] = RULE("until_us", NUMBER, RESTORE),
-    [F_SLACK_US] = RULE("slack_us", NUMBER, RESTORE),
-    [F_JITTER_US] = RULE("jitter_us", NUMBER, RESTORE),
-    [F_JITTER_OFFSET_US] = RULE("jitter_offset_us", NUMBER, RESTORE),
-    [F_MAX_LATE_US] = RULE("max_late_us", NUMBER, RESTORE),
-    [F_ATTEMPTS] = RULE("attempts", NUMBER, RESTORE),
-    [F_MISSED] = RULE("missed", NUMBER, RESTORE),
-    [F_LAST] = RULE("last", BOOLEAN, RESTORE),
-    [F_REPLACED] = RULE("replaced", BOOLEAN, RESTORE),
-    [F_OWED_US] = RULE("owed_us", NUMBER, RESTORE),
-    [F_NEXT_US] = RULE("next_us", NUMBER, RESTORE),
-};
+    [F_PREFIX] = RULE("prefix", STRING, ON(CANCEL) | ON(LIST)),
+    [F_ALL] = RULE("all", BOOLEAN, ON(CANCEL) | ON(LIST)),
+    [F_PREFETCH] = RULE("prefetch", NUMBER, ON(SUBSCRIBE)),
+    [F_LEASE] = RULE("lease", TIME, ON(SUBSCRIBE)),
+    [F_SKIPPED] = RULE("skipped", BOOLEAN, ON(ACK)),
+    [F_LIMIT] = RULE("limit", NUMBER, ON(LIST) | ON(HISTORY)),
+    [F_CURSOR] = RULE("cursor", STRING, ON(LIST) | ON(HISTORY)),
+    [F_FAILING] = RULE("failing", NUMBER | BOOLEAN, ON(LIST) | ON(RESTORE)),
+    [F_OUTCOME] = RULE("outcome", STRING, ON(HISTORY)),
+    [F_FROM] = RULE("from", TIME, ON(PREVIEW)),
+    [F_PAUSED] = RULE("paused", BOOLEAN, ON(CONFIGURE)),
+    [F_CONCURRENCY] = RULE("concurrency", NUMBER, ON(CONFIGURE)),
+    [F_RATE] = RULE("rate", NUMBER, ON(CONFIGURE)),
+    [F_PER] = RULE("per", TIME, ON(CONFIGURE)),
+    [F_BACKOFF] = RULE("backoff", TIME, ON(CONFIGURE)),
+    [F_MAX_BACKOFF] = RULE("max_backoff", TIME, ON(CONFIGURE)),
+    [F_HISTORY] = RULE("history", NUMBER, ON(CONFIGURE)),
+    [F_RESET] = RULE("reset", BOOLEAN, ON(CONFIGURE)),
+    [F_UNTIL_US] = RULE("until_us", NUMBER, ON(RESTORE)),
+    [F_ATTEMPTS] = RULE("attempts", NUMBER, ON(RESTORE)),
+    [F_MISSED] = RULE("missed", NUMBER, ON(RESTORE)),
+    [F_LAST] = RULE("last", BOOLEAN, ON(RESTORE)),
+    [F_REPLACED] = RULE("replaced", BOOLEAN, ON(RESTORE)),
+    [F_EXTRA] = RULE("extra", BOOLEAN, ON(RESTORE)),
+    [F_OWED_US] = RULE("owed_us", NUMBER, ON(RESTORE)),
+    [F_NEXT_US] = RULE("next_us", NUMBER, ON(RESTORE)),
+    [F_STARTED_US] = RULE("started_us", NUMBER, ON(RESTORE)),
+    [F_LAST_OUTCOME] = RULE("last_outcome", STRING, ON(RESTORE)),
+    [F_LAST_RUN_US] = RULE("last_run_us", NUMBER, ON(RESTORE)),
+    [F_CREATOR] = RULE("creator", NUMBER, ON(RESTORE)),
+    TIMER_OPTIONS(OPTION_RULES)};
 
-const char *const op_names[OP_COUNT] = {
-    [OP_SCHEDULE] = "schedule",
-    [OP_CANCEL] = "cancel",
-    [OP_RESCHEDULE] = "reschedule",
-    [OP_ACK] = "ack",
-    [OP_RETRY] = "retry",
-    [OP_EXTEND] = "extend",
-    [OP_SUBSCRIBE] = "subscribe",
-    [OP_UNSUBSCRIBE] = "unsubscribe",
-    [OP_LIST] = "list",
-    [OP_RESTORE] = "restore",
-    [OP_PREVIEW] = "preview",
-    [OP_STATS] = "stats",
-    [OP_PING] = "ping",
-};
+#define OP_NAME(id, name, traits) #name,
+const char *const op_names[OP_COUNT] = {OPS(OP_NAME)};
 
 const char *const state_names[STATE_COUNT] = {
-    [STATE_PENDING] = "pending",
-    [STATE_READY] = "ready",
-    [STATE_LEASED] = "leased",
-    [STATE_FAILED] = "failed",
+    [STATE_PENDING] = "pending", [STATE_READY] = "ready", [STATE_LEASED] = "leased",
+    [STATE_FAILED] = "failed",   [STATE_DONE] = "done",
 };
 
-const char *const clock_names[CLOCK_COUNT] = {[ELAPSED] = "elapsed", [WALL] = "wall"};
+const char *const clock_names[CLOCK_COUNT] = {
+    [ELAPSED] = "elapsed", [WALL] = "wall", [CARRIED] = "elapsed"};
+
+const char *const happening_names[HAPPENING_COUNT] = {
+    [ACKED] = "acked",     [RETRIED] = "retried",   [GIVEN_UP] = "failed",
+    [LAPSED] = "lapsed",   [SKIPPED] = "skipped",   [EXPIRED] = "expired",
+    [OFFERED] = "offered", [RELEASED] = "released", [DROPPED] = "dropped",
+};
 
 Field field_named(Span key) {
     Field field = 0;

@@ -7,7 +7,7 @@
 
 #include "protocol/session.h"
 
-/* The journal must have been closed, and be idle. False when out of memory. */
+/* The engine must be closed and stored. False when out of memory. */
 bool handover_write(Protocol *protocol, Buffer *out);
 
 /*

@@ -1,6 +1,6 @@
 #include "protocol/inbox.h"
 
-#include "protocol/request.h"
+#include "base/limits.h"
 
 #define BYTE_ORDER_MARK SPAN("\xef\xbb\xbf")
 

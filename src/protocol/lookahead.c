@@ -2,8 +2,7 @@
 
 #include <sys/param.h>
 
-#include "engine/engine.h"
-#include "engine/queue.h"
+#include "engine/requests.h"
 #include "protocol/inbox.h"
 
 /* Only short lines gain anything, and a longer one may need a turn to itself. */
@@ -21,26 +20,23 @@ static void add(Lookahead *lookahead, Span line) {
         continue;
 }
 
-/* Only a guess: that all go to the first one's scope, and that a queue is the one used last. */
+/* Only a guess: that all are like the first. */
 static void prefetch_timers(const Lookahead *lookahead, const Client *client) {
-    const Queue *queue = client->scope.engine->recent_queue;
-    const Scope *scope =
-        queue && request_has(lookahead->requests, F_QUEUE) ? &queue->scope : &client->scope;
-    Field key = request_has(lookahead->requests, F_ID) ? F_ID : F_NAME;
-    uint32_t hashes[LOOKAHEAD_LINES];
+    const Request *first = lookahead->requests;
+    Field key = request_has(first, F_ID) ? F_ID : F_NAME;
+    int64_t ids[LOOKAHEAD_LINES];
+    Span names[LOOKAHEAD_LINES];
     size_t count = 0;
-    for (const Request *request = lookahead->requests;
-         request < lookahead->requests + lookahead->count; request++) {
+    for (const Request *request = first; request < first + lookahead->count; request++) {
         if (request->refused || !request_has(request, key))
             continue;
-        int64_t id;
         if (key == F_NAME)
-            hashes[count++] = table_hash(scope_name(scope, value_text(request->values[key])).hash);
-        else if (value_integer(request->values[key], &id))
-            hashes[count++] = timer_id_hash((TimerId)id);
+            names[count++] = value_text(request->values[key]);
+        else
+            count += value_integer(request->values[key], &ids[count]);
     }
-    scope_prefetch_timers(scope, key == F_ID ? &scope->ids : &scope->names, hashes, count,
-                          lookahead->requests->op != OP_RESCHEDULE);
+    engine_prefetch(client, request_has(first, F_QUEUE), key == F_ID ? (TimerId *)ids : NULL, names,
+                    count, first->op != OP_RESCHEDULE);
 }
 
 static void refill(Lookahead *lookahead, const Client *client, Span line, Span following) {
@@ -53,7 +49,7 @@ static void refill(Lookahead *lookahead, const Client *client, Span line, Span f
     while (!decoder_parse(&lookahead->decoder))
         continue;
     for (size_t i = 0; i < lookahead->count; i++)
-        request_bind(&lookahead->requests[i], &lookahead->decoder);
+        request_bind(&lookahead->requests[i], &lookahead->decoder, OP_COUNT);
     if (lookahead->count > 1)
         prefetch_timers(lookahead, client);
 }

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "engine/client.h"
 #include "protocol/request.h"
 
 #define LOOKAHEAD_LINES 16
@@ -12,6 +11,7 @@
 /* One serves all sessions, as it is emptied at the end of each turn. */
 typedef struct Lookahead {
     Decoder decoder;
+    Decoder nested; /* for the requests inside one that is being answered */
     size_t count;
     size_t next;
     Request requests[LOOKAHEAD_LINES];

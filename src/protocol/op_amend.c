@@ -1,10 +1,7 @@
-/* cancel and reschedule. */
-#include "engine/schedule.h"
+/* cancel, reschedule and trigger. */
 #include "protocol/ops.h"
 
-#define SELECTORS                                                                                  \
-    (BIT(F_ID) | BIT(F_IDS) | BIT(F_NAME) | BIT(F_NAMES) | BIT(F_PREFIX) | BIT(F_STATE) |          \
-     BIT(F_ALL))
+#define SELECTORS FIELDS(F_NAME, F_ID, F_NAMES, F_IDS, F_STATE, F_PREFIX, F_ALL)
 
 typedef struct Selection {
     Amendment amendment;
@@ -12,16 +9,18 @@ typedef struct Selection {
     Span names[LARGEST_BATCH];
 } Selection;
 
-static bool read_selection(const Call *call, Selection *selection) {
+static bool read_selection(const Call *call, AmendmentKind kind, Selection *selection) {
     Request *request = call->request;
     Amendment *amendment = &selection->amendment;
-    *amendment = (Amendment){
-        .count = 1, .filter = {.has_state = request_has(request, F_STATE), .state = STATE_FAILED}};
+    *amendment =
+        (Amendment){.kind = kind,
+                    .count = 1,
+                    .filter = {.has_state = request_has(request, F_STATE), .state = STATE_FAILED}};
     if (!read_flag(request, F_ALL, true))
-        request->present &= ~BIT(F_ALL);
-    if (request->present & (BIT(F_ID) | BIT(F_IDS)))
+        request->presence[F_ALL] = ABSENT;
+    if (request_has_any(request, FIELDS(F_ID, F_IDS)))
         amendment->ids = selection->ids;
-    if (request->present & (BIT(F_NAME) | BIT(F_NAMES)))
+    if (request_has_any(request, FIELDS(F_NAME, F_NAMES)))
         amendment->names = selection->names;
     size_t state;
     return require_one_of(request, SELECTORS) &&
@@ -35,7 +34,7 @@ static bool read_selection(const Call *call, Selection *selection) {
 Outcome op_cancel(const Call *call) {
     Selection selection;
     AmendmentProgress *progress = &call->progress->amendment;
-    if (!read_selection(call, &selection))
+    if (!read_selection(call, CANCEL_TIMERS, &selection))
         return REFUSED;
     if (engine_amend(call->client, &selection.amendment, progress, call->work) != DONE)
         return UNFINISHED;
@@ -49,9 +48,9 @@ Outcome op_reschedule(const Call *call) {
     Moment times[LARGEST_BATCH];
     AmendmentProgress *progress = &call->progress->amendment;
     const Zone *zone;
-    if (!read_selection(call, &selection) ||
-        !require_one_of(call->request, BIT(F_AFTER) | BIT(F_AT)) ||
-        !read_zone(call->request, call->engine, &zone) ||
+    if (!read_selection(call, RESCHEDULE_TIMERS, &selection) ||
+        !require_one_of(call->request, FIELDS(F_AFTER, F_AT)) ||
+        !read_zone(call->request, call->engine, call->client, &zone) ||
         !read_times(call->request, engine_now(call->engine), zone, selection.amendment.count,
                     times))
         return REFUSED;
@@ -59,5 +58,17 @@ Outcome op_reschedule(const Call *call) {
     if (engine_amend(call->client, &selection.amendment, progress, call->work) != DONE)
         return UNFINISHED;
     PUT_INTEGER(call->reply, "rescheduled", progress->changed);
+    return DONE;
+}
+
+Outcome op_trigger(const Call *call) {
+    Selection selection;
+    AmendmentProgress *progress = &call->progress->amendment;
+    if (!require_one_of(call->request, FIELDS(F_QUEUE)) ||
+        !read_selection(call, TRIGGER_TIMERS, &selection))
+        return REFUSED;
+    if (engine_amend(call->client, &selection.amendment, progress, call->work) != DONE)
+        return UNFINISHED;
+    PUT_INTEGER(call->reply, "triggered", progress->changed);
     return DONE;
 }

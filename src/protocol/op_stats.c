@@ -14,21 +14,14 @@ static const char *const counter_names[COUNTER_COUNT] = {
     [COUNT_FAILED] = "failed",
 };
 
-static void write_counters(Buffer *out, const Engine *engine) {
-    for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        buffer_append(out, SPAN(","));
-        json_write_string(out, span_of(counter_names[counter]));
-        buffer_append(out, SPAN(":"));
-        json_write_integer(out, (int64_t)(engine->counters[counter] & INT64_MAX));
-    }
-}
-
-static void write_memory(Buffer *out, const Engine *engine, const Account *account) {
+static void write_memory(const Call *call) {
+    const Limits *limits = engine_limits(call->engine);
+    Buffer *out = call->reply;
     PUT_RAW(out, "memory", SPAN("{\"used\":"));
-    json_write_integer(out, (int64_t)engine->memory.used);
-    PUT_INTEGER(out, "limit", engine->limits.total_memory);
-    PUT_INTEGER(out, "user_used", account->memory.used);
-    PUT_INTEGER(out, "user_limit", engine->limits.user_memory);
+    json_write_integer(out, (int64_t)engine_memory(call->engine)->used);
+    PUT_INTEGER(out, "limit", limits->total_memory);
+    PUT_INTEGER(out, "user_used", client_budget(call->client)->used);
+    PUT_INTEGER(out, "user_limit", limits->user_memory);
     buffer_append(out, SPAN("}"));
 }
 
@@ -52,36 +45,45 @@ static void write_lateness(Buffer *out, const Lateness *lateness) {
     buffer_append(out, SPAN("]}"));
 }
 
-static void write_totals(Buffer *out, const Engine *engine, const Account *account) {
-    const Storage *storage = &engine->journal.storage;
+static void write_totals(const Call *call) {
+    Buffer *out = call->reply;
+    Totals totals = engine_totals(call->engine);
     PUT_STRING(out, "version", SPAN(PACKAGE_VERSION));
     PUT_INTEGER(out, "protocol", PROTOCOL_VERSION);
-    PUT_INTEGER(out, "uptime_us", engine_now(engine)->on[ELAPSED] - engine->started);
-    PUT_INTEGER(out, "timers", engine_live_timers(engine));
-    PUT_INTEGER(out, "connections", engine->connection_count);
-    write_counters(out, engine);
+    PUT_INTEGER(out, "uptime_us", totals.uptime);
+    PUT_INTEGER(out, "timers", totals.timers);
+    PUT_INTEGER(out, "connections", totals.connections);
+    for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
+        output_integer_member(out, counter_names[counter],
+                              (int64_t)(totals.counters[counter] & INT64_MAX));
     PUT_STRING(out, "storage",
-               storage->failing   ? SPAN("failing")
-               : storage->trouble ? SPAN("full")
-                                  : SPAN("ok"));
-    write_memory(out, engine, account);
-    write_lateness(out, &engine->lateness);
+               totals.storage.failing   ? SPAN("failing")
+               : totals.storage.trouble ? SPAN("full")
+                                        : SPAN("ok"));
+    write_memory(call);
+    write_lateness(out, totals.lateness);
+    PUT_RAW_IF_SET(out, "cluster", call->cluster_status);
 }
 
-static void write_queue(Buffer *out, const Queue *queue) {
-    QueueAddress address = queue_address(queue);
-    const size_t *depth = queue->depth;
+static void write_queue(const Call *call, const QueueFigures *queue) {
+    Buffer *out = call->reply;
     output_item(out);
     buffer_append(out, SPAN("{\"queue\":"));
-    json_write_string(out, address.name);
-    output_owner(out, address.owner, (uid_t)-1);
-    PUT_INTEGER(out, "timers", queue->scope.ids.count);
-    PUT_INTEGER(out, "pending",
-                queue->scope.ids.count - depth[READY] - depth[LEASED] - depth[FAILED]);
-    PUT_INTEGER(out, "ready", depth[READY]);
-    PUT_INTEGER(out, "leased", depth[LEASED]);
-    PUT_INTEGER(out, "failed", depth[FAILED]);
-    PUT_INTEGER(out, "subscribers", queue->subscriber_count);
+    json_write_string(out, queue->address.name);
+    output_owner(out, queue->address.owner, call->client);
+    PUT_INTEGER(out, "timers", queue->timers);
+    for (TimerState state = 0; state < STATE_DONE; state++)
+        output_integer_member(out, state_names[state], (int64_t)queue->in_state[state]);
+    PUT_INTEGER(out, "failing", queue->failing);
+    PUT_INTEGER(out, "subscribers", queue->subscribers);
+    if (queue->oldest_ready != NEVER)
+        PUT_INTEGER(out, "oldest_ready_us", queue->oldest_ready);
+    if (queue->settings) {
+        PUT_FLAG_IF_SET(out, "paused", queue->settings->paused);
+        PUT_RAW(out, "settings", SPAN("{"));
+        output_settings(out, queue->settings);
+        buffer_append(out, SPAN("}"));
+    }
     buffer_append(out, SPAN("}"));
 }
 
@@ -90,18 +92,18 @@ Outcome op_stats(const Call *call) {
     if (!progress->report_begun) {
         progress->report_begun = true;
         *call->work -= STATS_WORK;
-        write_totals(call->reply, call->engine, call->client->scope.account);
+        write_totals(call);
         PUT_RAW(call->reply, "queues", SPAN("["));
     }
-    const Queue *queue;
-    for (; listing_next_queue(call->client, &progress->place.scope_key, &queue, call->work) == DONE;
+    for (QueueFigures queue;
+         engine_next_queue(call->client, &progress->place.scope_key, &queue, call->work) == DONE;
          *call->work -= QUEUE_WORK) {
-        if (!queue) {
+        if (!queue.address.name.length) {
             buffer_append(call->reply, SPAN("]"));
             return DONE;
         }
-        write_queue(call->reply, queue);
+        write_queue(call, &queue);
     }
-    scope_wake(&call->client->scope);
+    client_wake(call->client);
     return UNFINISHED;
 }

@@ -3,67 +3,54 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "engine/schedule.h"
-
 #define REQUEST_WORK 8
 #define BYTES_PER_WORK 24
 #define TAG_SEARCH_LENGTH 4096
 
-/* An id and a position for each item of a batch, which takes at least four bytes of the line. */
+/* An id and a position for each item of a batch, which takes at least two bytes of the line. */
 #define REPLY_BYTES_PER_ITEM 24
 
-static Outcome op_ping(const Call *call) {
+Outcome op_ping(const Call *call) {
     (void)call;
     return DONE;
 }
 
+#define OP_ROW(id, name, traits) {op_##name, traits},
 static const struct {
     Outcome (*run)(const Call *call);
-    bool only_reads; /* so it can still be refused after it has run */
-} ops[OP_COUNT] = {
-    [OP_SCHEDULE] = {op_schedule, false},
-    [OP_CANCEL] = {op_cancel, false},
-    [OP_RESCHEDULE] = {op_reschedule, false},
-    [OP_ACK] = {op_ack, false},
-    [OP_RETRY] = {op_retry, false},
-    [OP_EXTEND] = {op_extend, false},
-    [OP_SUBSCRIBE] = {op_subscribe, false},
-    [OP_UNSUBSCRIBE] = {op_unsubscribe, false},
-    [OP_LIST] = {op_list, true},
-    [OP_RESTORE] = {op_restore, false},
-    [OP_PREVIEW] = {op_preview, true},
-    [OP_STATS] = {op_stats, true},
-    [OP_PING] = {op_ping, true},
-};
+    unsigned traits;
+} ops[OP_COUNT] = {OPS(OP_ROW)};
 
 size_t ops_reply_room(Span line) {
     return MESSAGE_OVERHEAD + MIN(line.length, MESSAGE_OVERHEAD) +
-           MIN(line.length / 4, LARGEST_BATCH) * REPLY_BYTES_PER_ITEM;
+           MIN(line.length / 2, LARGEST_BATCH) * REPLY_BYTES_PER_ITEM;
 }
 
 static bool can_hold_report(const Call *call) {
-    const Account *account = call->client->scope.account;
     if (call->reply->failed)
         return refuse_for_memory(&call->request->refusal);
     return buffer_length(call->reply) <= 2 * MESSAGE_OVERHEAD ||
-           !account_is_overdrawn(call->engine, account) ||
-           account_check_quota(call->engine, account, 0, &call->request->refusal);
+           !client_is_overdrawn(call->client) ||
+           client_check_quota(call->client, &call->request->refusal);
 }
 
 static Outcome run(const Call *call) {
     Op op = call->request->op;
     if (buffer_length(call->reply) == 0)
         output_reply_start(call->reply, true, call->request->tag);
+    if ((ops[op].traits & ABOUT_QUEUES) || request_has_any(call->request, FIELDS(F_QUEUE, F_ALL)))
+        client_fence(call->client);
     Outcome outcome = ops[op].run(call);
     if (outcome == DONE)
         output_end(call->reply);
-    return outcome == REFUSED || (ops[op].only_reads && !can_hold_report(call)) ? REFUSED : outcome;
+    return outcome == REFUSED || ((ops[op].traits & ONLY_READS) && !can_hold_report(call))
+               ? REFUSED
+               : outcome;
 }
 
-static void refuse(Engine *engine, const Request *request, Buffer *reply) {
-    buffer_truncate(reply, 0);
-    output_refusal(reply, &request->refusal, request->tag);
-    engine->counters[COUNT_REFUSED]++;
+static void refuse(const Call *call) {
+    buffer_truncate(call->reply, 0);
+    output_refusal(call->reply, &call->request->refusal, call->request->tag);
 }
 
 void ops_reset(OpProgress *progress) {
@@ -80,15 +67,15 @@ static bool conclude(const Call *call) {
         AmendmentProgress amendment = call->progress->amendment;
         ops_reset(call->progress);
         call->progress->amendment = amendment;
-        scope_starve(&call->client->scope);
+        client_wait_for_memory(call->client);
         return false;
     }
     Outcome outcome = call->request->refused ? REFUSED : run(call);
     if (outcome == UNFINISHED)
         return false;
     if (outcome == REFUSED)
-        refuse(call->engine, call->request, call->reply);
-    call->engine->counters[COUNT_REQUESTS]++;
+        refuse(call);
+    engine_count_request(call->engine, outcome == REFUSED);
     ops_reset(call->progress);
     return true;
 }
@@ -112,45 +99,44 @@ static void decode_slice(LongRequest *pending) {
     else
         pending->is_bound = decoder_parse(&pending->decoder);
     if (pending->is_bound)
-        request_bind(&pending->request, &pending->decoder);
+        request_bind(&pending->request, &pending->decoder, OP_COUNT);
 }
 
-static bool answer_in_turns(Call call, Span line) {
-    OpProgress *progress = call.progress;
+static bool answer_in_turns(Call *call, Span line) {
+    OpProgress *progress = call->progress;
     if (!progress->long_request && !(progress->long_request = long_request_new(line))) {
-        scope_starve(&call.client->scope);
+        client_wait_for_memory(call->client);
         return false;
     }
     LongRequest *pending = progress->long_request;
-    call.request = &pending->request;
+    call->request = &pending->request;
     if (pending->is_bound)
-        return conclude(&call);
+        return conclude(call);
     decode_slice(pending);
-    scope_wake(&call.client->scope);
+    client_wake(call->client);
     return false;
 }
 
-bool ops_answer(Client *client, Lookahead *lookahead, const Line *line, OpProgress *progress,
-                Buffer *reply, Work *work) {
-    Call call = {client->scope.engine, client, NULL, progress, reply, work};
+bool ops_answer(Call *call, const Line *line) {
     if (line->text.length > DECODING_SLICE)
         return answer_in_turns(call, line->text);
-    call.request = lookahead_take(lookahead, client, line->text, line->following);
-    bool is_answered = conclude(&call);
+    call->request = lookahead_take(call->lookahead, call->client, line->text, line->following);
+    bool is_answered = conclude(call);
     /* Charged afterwards, so that decoding never leaves an op without work to get on with. */
-    *work -= REQUEST_WORK + (Work)(line->text.length / BYTES_PER_WORK);
+    *call->work -= REQUEST_WORK + (Work)(line->text.length / BYTES_PER_WORK);
     return is_answered;
 }
 
-void ops_refuse_long_line(Client *client, Lookahead *lookahead, Span start, Buffer *reply) {
-    Engine *engine = client->scope.engine;
-    Request *request = lookahead_take(
-        lookahead, client, (Span){start.bytes, MIN(start.length, TAG_SEARCH_LENGTH)}, SPAN(""));
+void ops_refuse_long_line(Call *call, Span start) {
+    call->request =
+        lookahead_take(call->lookahead, call->client,
+                       (Span){start.bytes, MIN(start.length, TAG_SEARCH_LENGTH)}, SPAN(""));
+    Refusal *refusal = &call->request->refusal;
     if (start.length > LONGEST_LINE)
-        (void)REFUSE(&request->refusal, TOO_LARGE, "a request line may have at most %zu KiB",
+        (void)REFUSE(refusal, TOO_LARGE, "a request line may have at most %zu KiB",
                      LONGEST_LINE >> 10);
-    else if (account_check_quota(engine, client->scope.account, 0, &request->refusal))
-        refuse_for_memory(&request->refusal);
-    refuse(engine, request, reply);
-    engine->counters[COUNT_REQUESTS]++;
+    else if (client_check_quota(call->client, refusal))
+        refuse_for_memory(refusal);
+    refuse(call);
+    engine_count_request(call->engine, true);
 }

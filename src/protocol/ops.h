@@ -1,9 +1,9 @@
 /* Each op reads its fields, asks the engine, and writes the members of its reply. */
 #pragma once
 
-#include "engine/amend.h"
 #include "engine/engine.h"
-#include "engine/listing.h"
+#include "engine/reports.h"
+#include "engine/requests.h"
 #include "protocol/inbox.h"
 #include "protocol/lookahead.h"
 #include "protocol/output.h"
@@ -21,7 +21,7 @@ typedef struct LongRequest {
 typedef struct OpProgress {
     LongRequest *long_request;
     AmendmentProgress amendment;
-    bool report_begun; /* a list or stats has written the start of its reply */
+    bool report_begun; /* a report has written the start of its reply */
     ListingPlace place;
     int64_t listed;
 } OpProgress;
@@ -33,33 +33,29 @@ typedef struct Call {
     OpProgress *progress;
     Buffer *reply; /* holds the reply so far */
     Work *work;
+    Lookahead *lookahead;
+    Span cluster_status; /* a JSON value for stats, or empty */
 } Call;
 
-Outcome op_schedule(const Call *call);
-Outcome op_restore(const Call *call);
-Outcome op_cancel(const Call *call);
-Outcome op_reschedule(const Call *call);
-Outcome op_subscribe(const Call *call);
-Outcome op_unsubscribe(const Call *call);
-Outcome op_ack(const Call *call);
-Outcome op_retry(const Call *call);
-Outcome op_extend(const Call *call);
-Outcome op_list(const Call *call);
-Outcome op_preview(const Call *call);
-Outcome op_stats(const Call *call);
+#define OP_FUNCTION(id, name, traits) Outcome op_##name(const Call *call);
+OPS(OP_FUNCTION)
+
+/* Of list and history. A page ends at about this size. */
+#define PAGE_BYTES ((size_t)1 << 20)
+#define DEFAULT_PAGE_LIMIT 100
 
 /*
- * Answers a line into `reply`, which is empty unless the last call was UNFINISHED. True when the
- * reply, or the refusal, is whole. While there is a `long_request`, the line must stay where it is.
+ * Answers a line into the call's `reply`, which is empty unless the last call was UNFINISHED. True
+ * when the reply, or the refusal, is whole. While there is a `long_request`, the line must stay
+ * where it is.
  */
-bool ops_answer(Client *client, Lookahead *lookahead, const Line *line, OpProgress *progress,
-                Buffer *reply, Work *work);
+bool ops_answer(Call *call, const Line *line);
 
 /* Frees what an unanswered line holds, and starts afresh. */
 void ops_reset(OpProgress *progress);
 
 /* Refuses a line of which only the start was kept. */
-void ops_refuse_long_line(Client *client, Lookahead *lookahead, Span start, Buffer *reply);
+void ops_refuse_long_line(Call *call, Span start);
 
 /* With this much room in `reply`, no change can be made and then fail to be reported. */
 size_t ops_reply_room(Span line);

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/budget_buffer.h"
-#include "engine/journal.h"
+#include "engine/types.h"
 
 typedef struct Gate {
     BatchNumber batch;

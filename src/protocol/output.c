@@ -1,5 +1,10 @@
 #include "protocol/output.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "protocol/fields.h"
+
 static const char *const error_names[] = {
     [BAD_JSON] = "bad_json",
     [BAD_REQUEST] = "bad_request",
@@ -26,30 +31,78 @@ void output_refusal(Buffer *out, const Refusal *refusal, Span tag) {
     output_end(out);
 }
 
-void output_owner(Buffer *out, Owner owner, uid_t reader) {
-    if (owner.is_group)
-        PUT_INTEGER(out, "gid", owner.id);
-    else if (owner.id != reader)
-        PUT_INTEGER(out, "uid", owner.id);
+void output_owner(Buffer *out, Owner owner, const Client *reader) {
+    buffer_append(out, owner.is_group ? KEY("gid") : KEY("uid"));
+    json_write_integer(out, client_owner_out(reader, owner).id);
 }
 
-void output_event(Buffer *out, const Event *event, uid_t reader) {
-    Span name = timer_name(event->timer);
-    Span data = timer_data(event->timer);
+void output_queue(Buffer *out, QueueAddress address, const Client *reader) {
+    PUT_STRING_IF_SET(out, "queue", address.name);
+    if (address.owner.is_group || address.owner.id != client_uid(reader))
+        output_owner(out, address.owner, reader);
+}
+
+static void output_key(Buffer *out, const char *key) {
+    output_item(out);
+    json_write_string(out, span_of(key));
+    buffer_append(out, SPAN(":"));
+}
+
+void output_integer_member(Buffer *out, const char *key, int64_t value) {
+    output_key(out, key);
+    json_write_integer(out, value);
+}
+
+#define PUT_FLAG(out, name, value)                                                                 \
+    (output_key(out, name), buffer_append(out, (value) ? SPAN("true") : SPAN("false")))
+#define PUT_TALLY(out, name, value) output_integer_member(out, name, value)
+#define PUT_DURATION(out, name, value) output_integer_member(out, name "_us", value)
+#define PUT_SETTING(id, name, kind, ...) PUT_##kind(out, #name, settings->name);
+
+void output_settings(Buffer *out, const Settings *settings) {
+    QUEUE_SETTINGS(PUT_SETTING)
+}
+
+void output_cursor(Buffer *out, const uint64_t *words, size_t count) {
+    PUT_RAW(out, "cursor", SPAN("\""));
+    for (size_t i = 0; i < count; i++) {
+        char word[17];
+        snprintf(word, sizeof word, "%016" PRIx64, words[i]);
+        buffer_append(out, span_of(word));
+    }
+    buffer_append(out, SPAN("\""));
+}
+
+void output_expired(Buffer *out, const Event *event, const Client *reader) {
     buffer_append(out, SPAN("{\"event\":\"expired\""));
-    PUT_INTEGER(out, "id", event->timer->id);
-    PUT_STRING_IF_SET(out, "name", name);
+    PUT_INTEGER(out, "id", event->id);
+    PUT_STRING_IF_SET(out, "name", event->name);
     PUT_INTEGER(out, "due_us", event->expiry.due);
-    PUT_INTEGER(out, "fired_us", event->fired);
+    PUT_INTEGER(out, "fired_us", event->time);
     PUT_INTEGER_IF_SET(out, "missed", event->expiry.missed);
     PUT_FLAG_IF_SET(out, "last", event->last);
-    if (event->queue) {
-        QueueAddress address = queue_address(event->queue);
-        PUT_STRING(out, "queue", address.name);
-        output_owner(out, address.owner, reader);
+    if (event->receipt) {
+        output_queue(out, event->queue, reader);
         PUT_INTEGER(out, "receipt", event->receipt);
         PUT_INTEGER(out, "attempt", event->attempt);
     }
-    PUT_RAW_IF_SET(out, "data", data);
+    PUT_RAW_IF_SET(out, "data", event->data);
+    output_end(out);
+}
+
+void output_observed(Buffer *out, const Event *event, const Client *reader) {
+    buffer_append(out, SPAN("{\"event\":\"observed\""));
+    PUT_STRING(out, "what", span_of(happening_names[event->what]));
+    output_queue(out, event->queue, reader);
+    if (event->what != DROPPED) {
+        PUT_INTEGER(out, "id", event->id);
+        PUT_STRING_IF_SET(out, "name", event->name);
+        PUT_INTEGER(out, "due_us", event->expiry.due);
+        PUT_INTEGER(out, "at_us", event->time);
+        PUT_INTEGER_IF_SET(out, "attempt", event->attempt);
+        PUT_STRING_IF_SET(out, "reason", event->reason);
+    }
+    PUT_INTEGER_IF_SET(out, "dropped", event->dropped);
+    PUT_RAW_IF_SET(out, "data", event->data);
     output_end(out);
 }

@@ -3,7 +3,6 @@
 
 #include "base/json_write.h"
 #include "engine/client.h"
-#include "engine/queue.h"
 
 /* The most that a reply or an event holds besides its arrays and its payload. */
 #define MESSAGE_OVERHEAD 2048
@@ -21,9 +20,10 @@
 #define PUT_RAW_IF_SET(out, key, json) ((json).length ? PUT_RAW(out, key, json) : (void)0)
 #define PUT_FLAG_IF_SET(out, key, flag) ((flag) ? PUT_RAW(out, key, SPAN("true")) : (void)0)
 
-/* Starts an item of an array that has been opened: with a comma, unless it is the first. */
+/* Starts an item of an array or object that has been opened: with a comma, unless it is the first.
+ */
 static inline void output_item(Buffer *out) {
-    if (buffer_length(out) && out->memory[out->end - 1] != '[')
+    if (buffer_length(out) && out->memory[out->end - 1] != '[' && out->memory[out->end - 1] != '{')
         buffer_append(out, SPAN(","));
 }
 
@@ -38,8 +38,20 @@ void output_end(Buffer *out);
 /* A whole line. */
 void output_refusal(Buffer *out, const Refusal *refusal, Span tag);
 
-/* `gid` or `uid`, unless it is the reader's own. */
-void output_owner(Buffer *out, Owner owner, uid_t reader);
+/* `gid` or `uid`, by the reader's numbers. */
+void output_owner(Buffer *out, Owner owner, const Client *reader);
 
-/* A whole line. */
-void output_event(Buffer *out, const Event *event, uid_t reader);
+/* `queue` with its owner, unless that is the reader. Nothing for a connection's own timers. */
+void output_queue(Buffer *out, QueueAddress address, const Client *reader);
+
+/* A member whose key is not a literal. */
+void output_integer_member(Buffer *out, const char *key, int64_t value);
+
+/* The members of an object that has been opened, or that has some already. */
+void output_settings(Buffer *out, const Settings *settings);
+
+void output_cursor(Buffer *out, const uint64_t *words, size_t count);
+
+/* Whole lines. */
+void output_expired(Buffer *out, const Event *event, const Client *reader);
+void output_observed(Buffer *out, const Event *event, const Client *reader);

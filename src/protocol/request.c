@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/suggest.h"
-#include "engine/schedule.h"
 
 /* How much of a client's word an error repeats. */
 #define QUOTED_LENGTH(span) ((int)((span).length < 64 ? (span).length : 64))
@@ -96,27 +95,28 @@ static bool check_shape(Request *request, Field field, const JsonMember *member)
         return REFUSE(refusal, BAD_REQUEST, "\"%s\" must be %s", field_name(field),
                       describe(shapes));
     if (shape != ARRAY)
-        return member->value.length <= LONGEST_SCALAR || refuse_as_long(request, field);
+        return member->value.length <= LONGEST_SCALAR || (shapes & PROSE) ||
+               refuse_as_long(request, field);
     if (member->items > LARGEST_BATCH)
         return REFUSE(refusal, TOO_LARGE, "\"%s\" has %zu items; a batch takes at most %d",
                       field_name(field), member->items, LARGEST_BATCH);
-    if (member->depth > 1)
+    if (member->depth > 1 && !(shapes & NESTED))
         return REFUSE(refusal, BAD_REQUEST, "the items of \"%s\" must not be arrays or objects",
                       field_name(field));
     return true;
 }
 
-static bool take_data(Request *request, const JsonMember *member) {
+bool request_check_payload(Request *request, Field field, const JsonMember *payload) {
     Refusal *refusal = &request->refusal;
-    if (member->value.length > LARGEST_DATA)
-        return REFUSE(refusal, TOO_LARGE, "\"data\" has %zu bytes; the limit is %zu KiB",
-                      member->value.length, LARGEST_DATA >> 10);
-    if (member->depth > DEEPEST_DATA)
-        return REFUSE(refusal, TOO_LARGE, "\"data\" is nested more than %d levels deep",
+    const char *name = field_name(field);
+    if (payload->value.length > LARGEST_DATA)
+        return REFUSE(refusal, TOO_LARGE, "\"%s\" has %zu bytes; the limit is %zu KiB", name,
+                      payload->value.length, LARGEST_DATA >> 10);
+    if (payload->depth > DEEPEST_DATA)
+        return REFUSE(refusal, TOO_LARGE, "\"%s\" is nested more than %d levels deep", name,
                       DEEPEST_DATA);
-    if (member->depth > 0 && memchr(member->value.bytes, '\r', member->value.length))
-        return REFUSE(refusal, BAD_REQUEST, "\"data\" must not contain a raw line break");
-    request->data = member->value;
+    if (payload->depth > 0 && memchr(payload->value.bytes, '\r', payload->value.length))
+        return REFUSE(refusal, BAD_REQUEST, "\"%s\" must not contain a raw line break", name);
     return true;
 }
 
@@ -154,26 +154,30 @@ static bool needs_decoding(Field field, Span raw) {
 
 static bool queue_for_decoding(Request *request, Decoder *decoder, Field field, Span raw) {
     request->values[field] = (Value){raw, NULL};
-    if (!needs_decoding(field, raw))
+    if ((field_rules[field].shapes & NESTED) || !needs_decoding(field, raw))
         return true;
     if (decoder_queue(decoder, raw)) {
         request->order[request->value_count++] = (uint8_t)field;
         return true;
     }
-    return REFUSE(&request->refusal, BAD_REQUEST,
+    /* Prose then keeps its escapes. */
+    return (field_rules[field].shapes & PROSE) ||
+           REFUSE(&request->refusal, BAD_REQUEST,
                   "\"%s\" has half of a surrogate pair, which is not text", field_name(field));
 }
 
 static bool take_member(Request *request, Decoder *decoder, Field field, const JsonMember *member) {
-    if (request->seen & BIT(field))
+    if (request->presence[field] != ABSENT)
         return REFUSE(&request->refusal, BAD_REQUEST, "the field \"%s\" is repeated",
                       field_name(field));
-    request->seen |= BIT(field);
-    if (member->value.bytes[0] == 'n')
+    request->presence[field] = member->value.bytes[0] == 'n' ? GIVEN_AS_NULL : GIVEN;
+    if (!request_has(request, field))
         return true;
-    request->present |= BIT(field);
-    if (field == F_DATA)
-        return take_data(request, member);
+    request->possible_ops &= field_rules[field].ops;
+    if (field == F_DATA) {
+        request->data = member->value;
+        return request_check_payload(request, field, member);
+    }
     if (!check_shape(request, field, member))
         return false;
     if (field == F_TAG)
@@ -206,7 +210,8 @@ static void sort_member(Request *request, Decoder *decoder, const JsonMember *me
 }
 
 void request_begin(Request *request, const Decoder *decoder, Span line) {
-    request->present = request->seen = 0;
+    memset(request->presence, ABSENT, sizeof request->presence);
+    request->possible_ops = UINT32_MAX;
     request->tag = request->data = SPAN("");
     request->scan = json_scan_object(line);
     request->unknown_key.bytes = NULL;
@@ -251,7 +256,7 @@ static bool refuse_unknown(Request *request, ErrorCode code, const char *kind,
                   QUOTED_LENGTH(word), word.bytes, suggestion->best);
 }
 
-static bool refuse_unknown_field(Request *request, Span key, uint64_t ops) {
+static bool refuse_unknown_field(Request *request, Span key, uint32_t ops) {
     Suggestion suggestion = {.typed = key};
     for (Field field = 0; field < FIELD_COUNT; field++)
         if (field_rules[field].ops & ops)
@@ -269,24 +274,23 @@ static bool find_op(Request *request) {
     return refuse_unknown(request, UNKNOWN_OP, "op", &suggestion);
 }
 
-static bool check_fields(Request *request, Span unknown_key) {
-    bool has_op = request_has(request, F_OP);
-    if (has_op && !find_op(request))
+static bool check_fields(Request *request, Op implied) {
+    request->op = implied;
+    if (request_has(request, F_OP) && !find_op(request))
         return false;
-    if (unknown_key.bytes)
-        return refuse_unknown_field(request, unknown_key, has_op ? BIT(request->op) : UINT64_MAX);
-    if (!has_op)
+    uint32_t op = request->op == OP_COUNT ? 0 : OP_BIT(request->op);
+    if (request->unknown_key.bytes)
+        return refuse_unknown_field(request, request->unknown_key, op ? op : UINT32_MAX);
+    if (!op)
         return REFUSE(&request->refusal, BAD_REQUEST, "\"op\" is missing; try {\"op\":\"ping\"}");
-    for (uint64_t rest = request->present; rest; rest &= rest - 1) {
-        Field field = (Field)__builtin_ctzll(rest);
-        if (!(field_rules[field].ops & BIT(request->op)))
+    for (Field field = 0; !(request->possible_ops & op) && field < FIELD_COUNT; field++)
+        if (request_has(request, field) && !(field_rules[field].ops & op))
             return REFUSE(&request->refusal, BAD_REQUEST, "unknown field \"%s\" for op \"%s\"",
                           field_name(field), op_names[request->op]);
-    }
     return true;
 }
 
-void request_bind(Request *request, const Decoder *decoder) {
-    request->refused = request->refused || !take_values(request, decoder) ||
-                       !check_fields(request, request->unknown_key);
+void request_bind(Request *request, const Decoder *decoder, Op implied) {
+    request->refused =
+        request->refused || !take_values(request, decoder) || !check_fields(request, implied);
 }

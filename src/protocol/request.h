@@ -9,20 +9,22 @@
 #include "protocol/decoder.h"
 #include "protocol/fields.h"
 
-#define LONGEST_LINE ((size_t)512 << 10)
-#define LARGEST_DATA ((size_t)256 << 10)
-#define DEEPEST_DATA 64
+typedef enum Presence {
+    ABSENT,
+    GIVEN_AS_NULL,
+    GIVEN,
+} Presence;
 
 typedef struct Request {
     Op op;
-    uint64_t present; /* the set of fields that are there and not null */
-    Span tag;         /* as sent, or empty; set if possible even when the request is refused */
+    uint8_t presence[FIELD_COUNT];
+    Span tag; /* as sent, or empty; set if possible even when the request is refused */
     Span data;
 
     JsonScan scan;
     JsonMember member;
-    uint64_t seen;
-    Span unknown_key; /* the first, reported once the op is known */
+    uint32_t possible_ops; /* those that take all its fields so far */
+    Span unknown_key;      /* the first, reported once the op is known */
     bool refused;
     size_t first_value; /* in the decoder's array */
     size_t value_count;
@@ -39,11 +41,27 @@ typedef struct Request {
  */
 void request_begin(Request *request, const Decoder *decoder, Span line);
 bool request_scan(Request *request, Decoder *decoder);
-void request_bind(Request *request, const Decoder *decoder);
+
+/* `implied` is the op of a request that names none, or OP_COUNT if it must. */
+void request_bind(Request *request, const Decoder *decoder, Op implied);
 
 static inline bool request_has(const Request *request, Field field) {
-    return request->present & BIT(field);
+    return request->presence[field] == GIVEN;
 }
+
+/* The first of them that it has, or FIELD_COUNT. */
+static inline Field request_first_of(const Request *request, Fields fields) {
+    while (*fields != FIELD_COUNT && !request_has(request, *fields))
+        fields++;
+    return *fields;
+}
+
+static inline bool request_has_any(const Request *request, Fields fields) {
+    return request_first_of(request, fields) != FIELD_COUNT;
+}
+
+/* Checks a payload: `data`, or an item of `payloads`. */
+bool request_check_payload(Request *request, Field field, const JsonMember *payload);
 
 /* Checks what names and the like must be: short, and free of control characters. */
 bool request_check_text(Request *request, Field field, Span text);

@@ -1,7 +1,5 @@
 #include "protocol/session.h"
 
-#include "engine/subscription.h"
-
 #define MOST_REPLY_BYTES ((size_t)32 << 20)
 
 /* Beyond this, expiries wait as timers. */
@@ -15,13 +13,12 @@ static Engine *engine_of(const Session *session) {
 }
 
 static bool is_overdrawn(const Session *session) {
-    return account_is_overdrawn(engine_of(session), session->client->scope.account);
+    return client_is_overdrawn(session->client);
 }
 
 /* With only a few connections, a user is served in full however much it holds. */
 static bool is_restricted(const Session *session) {
-    return session->client->scope.account->connections > ASSURED_CONNECTIONS &&
-           is_overdrawn(session);
+    return client_user_connections(session->client) > ASSURED_CONNECTIONS && is_overdrawn(session);
 }
 
 static void set_charge(Session *session, size_t bytes) {
@@ -35,18 +32,18 @@ static void update_charge(Session *session) {
     set_charge(session, CONNECTION_COST + copies);
 }
 
-bool session_starve(Session *session) {
-    scope_starve(&session->client->scope);
+bool session_wait_for_memory(Session *session) {
+    client_wait_for_memory(session->client);
     session->is_paused = true;
     return false;
 }
 
 bool session_release_replies(Session *session) {
     Outbox *outbox = &session->outbox;
-    bool had_memory = outbox_release(outbox, engine_of(session)->journal.synced_number);
-    session->client->first_unconfirmed =
-        outbox->gate_count ? outbox->gates[0].first_id : TIMER_ID_LIMIT;
-    return had_memory || session_starve(session);
+    bool had_memory = outbox_release(outbox, engine_synced_batch(engine_of(session)));
+    client_hold_ids_from(session->client,
+                         outbox->gate_count ? outbox->gates[0].first_id : TIMER_ID_LIMIT);
+    return had_memory || session_wait_for_memory(session);
 }
 
 /* Events */
@@ -57,26 +54,33 @@ static bool has_room_for_events(const Session *session) {
            (waiting == 0 || (waiting < MOST_EVENT_BYTES && !is_overdrawn(session)));
 }
 
-static bool reserve_event(Outlet *outlet, const Timer *timer) {
-    Session *session = CONTAINER_OF(outlet, Session, outlet);
+static bool reserve_event(Outlet *outlet, size_t data_length) {
+    Session *session = session_of(outlet);
     /* The reply with the timer's id may have become free to go since this session's last turn. */
-    bool is_ready =
-        has_room_for_events(session) && !session->reply_is_whole &&
-        session_release_replies(session) &&
-        (buffer_reserve(&session->outbox.ready, MESSAGE_OVERHEAD + timer_data(timer).length) ||
-         session_starve(session));
+    bool is_ready = has_room_for_events(session) && !session->reply_is_whole &&
+                    session_release_replies(session) &&
+                    (buffer_reserve(&session->outbox.ready, MESSAGE_OVERHEAD + data_length) ||
+                     session_wait_for_memory(session));
     session->events_wait |= !is_ready;
     return is_ready;
 }
 
-static void send_event(Outlet *outlet, const Event *event) {
-    Session *session = CONTAINER_OF(outlet, Session, outlet);
+static void post_event(Session *session, const Event *event,
+                       void (*write)(Buffer *, const Event *, const Client *)) {
     size_t before = buffer_length(&session->outbox.ready);
-    output_event(&session->outbox.ready, event, client_uid(session->client));
+    write(&session->outbox.ready, event, session->client);
     outbox_note_event(&session->outbox, before);
     /* A queue sends outside the session's own turn, and someone must pass the bytes on. */
-    if (event->queue)
+    if (event->queue.name.length)
         session_wake(session);
+}
+
+static void send_expired(Outlet *outlet, const Event *event) {
+    post_event(session_of(outlet), event, output_expired);
+}
+
+static void send_observed(Outlet *outlet, const Event *event) {
+    post_event(session_of(outlet), event, output_observed);
 }
 
 /* Lifetime */
@@ -85,7 +89,8 @@ bool protocol_init(Protocol *protocol, Engine *engine) {
     protocol->engine = engine;
     list_init(&protocol->sessions);
     protocol->lookahead.count = protocol->lookahead.next = 0;
-    return decoder_init(&protocol->lookahead.decoder);
+    protocol->cluster_status = SPAN("");
+    return decoder_init(&protocol->lookahead.decoder) && decoder_init(&protocol->lookahead.nested);
 }
 
 void protocol_finish(Protocol *protocol) {
@@ -95,23 +100,28 @@ void protocol_finish(Protocol *protocol) {
         session_close(session);
     }
     decoder_finish(&protocol->lookahead.decoder);
+    decoder_finish(&protocol->lookahead.nested);
 }
 
-Session *session_open(Protocol *protocol, const Credentials *credentials, int64_t key) {
-    Account *account = account_of(protocol->engine, (Owner){.id = credentials->uid});
-    Session *session = account ? budget_alloc(&account->memory, sizeof *session) : NULL;
-    if (!session)
-        return NULL;
-    *session = (Session){.outlet = {reserve_event, send_event},
-                         .protocol = protocol,
-                         .inbox.bytes = budget_buffer(&account->memory),
-                         .reply = budget_buffer(&account->memory)};
-    outbox_init(&session->outbox, &account->memory);
-    session->client = client_new(protocol->engine, credentials, key, &session->outlet);
-    if (!session->client) {
-        budget_free(&account->memory, session, sizeof *session);
+Session *session_open(Protocol *protocol, const Credentials *credentials) {
+    Client *client = client_new(protocol->engine, credentials);
+    return client ? session_adopt(protocol, client) : NULL;
+}
+
+Session *session_adopt(Protocol *protocol, Client *client) {
+    Budget *budget = client_budget(client);
+    Session *session = budget_alloc(budget, sizeof *session);
+    if (!session) {
+        client_close(client);
         return NULL;
     }
+    *session = (Session){.outlet = {reserve_event, send_expired, send_observed},
+                         .protocol = protocol,
+                         .client = client,
+                         .inbox.bytes = budget_buffer(budget),
+                         .reply = budget_buffer(budget)};
+    outbox_init(&session->outbox, budget);
+    client_attach(client, &session->outlet);
     list_init(&session->link);
     list_append(&protocol->sessions, &session->link);
     update_charge(session);
@@ -152,8 +162,9 @@ size_t session_read_size(const Session *session) {
 
 char *session_input_room(Session *session, size_t length) {
     Buffer *bytes = &session->inbox.bytes;
-    return buffer_reserve(bytes, length) || session_starve(session) ? buffer_tail(bytes, length)
-                                                                    : NULL;
+    return buffer_reserve(bytes, length) || session_wait_for_memory(session)
+               ? buffer_tail(bytes, length)
+               : NULL;
 }
 
 void session_received(Session *session, size_t length) {
@@ -170,26 +181,30 @@ void session_close_output(Session *session) {
 }
 
 static bool post_reply(Session *session, TimerId first_id) {
-    Gate gate = {.batch = journal_awaited(session->client), .first_id = first_id};
+    Gate gate = {.batch = client_awaited_batch(session->client), .first_id = first_id};
+    if (session->take_reply)
+        session->take_reply(session, buffer_span(&session->reply));
     session->reply_is_whole =
-        !session->output_is_closed &&
+        !session->output_is_closed && !session->take_reply &&
         !outbox_add_reply(&session->outbox, buffer_span(&session->reply), gate);
     if (session->reply_is_whole)
-        return session_starve(session);
+        return session_wait_for_memory(session);
     buffer_truncate(&session->reply, 0);
     return true;
 }
 
 /* False if the line has to wait. */
 static bool answer(Session *session, Line line, Work *work) {
-    Lookahead *lookahead = &session->protocol->lookahead;
-    TimerId first_id = engine_of(session)->next_id;
+    Protocol *protocol = session->protocol;
+    Call call = {protocol->engine,     session->client,         NULL,
+                 &session->progress,   &session->reply,         work,
+                 &protocol->lookahead, protocol->cluster_status};
+    TimerId first_id = client_next_id(session->client);
     if (!buffer_reserve(&session->reply, ops_reply_room(line.text)))
-        return session_starve(session);
+        return session_wait_for_memory(session);
     if (line.kind == LONG_LINE) {
-        ops_refuse_long_line(session->client, lookahead, line.text, &session->reply);
-    } else if (!ops_answer(session->client, lookahead, &line, &session->progress, &session->reply,
-                           work)) {
+        ops_refuse_long_line(&call, line.text);
+    } else if (!ops_answer(&call, &line)) {
         session->is_paused = true;
         return false;
     }
@@ -226,7 +241,7 @@ void session_take_turn(Session *session) {
     session_release_replies(session);
     if (session->events_wait && has_room_for_events(session)) {
         session->events_wait = false;
-        subscriptions_resume(session->client);
+        client_resume(session->client);
     }
     client_take_turn(session->client);
 }
@@ -266,7 +281,7 @@ bool session_end_turn(Session *session) {
     if (is_over(session))
         return false;
     if (session->outbox.gate_count)
-        journal_wake_on_sync(session->client);
+        client_wake_on_sync(session->client);
     if (can_go_on(session))
         session_wake(session);
     /* A session that will be back at once keeps its buffers. */

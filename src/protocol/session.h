@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/list.h"
 #include "protocol/inbox.h"
 #include "protocol/ops.h"
 #include "protocol/outbox.h"
@@ -18,7 +19,8 @@
 typedef struct Protocol {
     Engine *engine;
     Lookahead lookahead;
-    List sessions; /* oldest first */
+    Span cluster_status; /* a JSON value for stats, or empty */
+    List sessions;       /* oldest first */
 } Protocol;
 
 typedef struct Session {
@@ -26,6 +28,8 @@ typedef struct Session {
     Protocol *protocol;
     Client *client;
     void *transport; /* the caller's own */
+    /* If set, it gets each reply as soon as that is made, and the outbox gets none. */
+    void (*take_reply)(struct Session *session, Span reply);
     List link;
     Inbox inbox;
     Outbox outbox;
@@ -44,24 +48,27 @@ bool protocol_init(Protocol *protocol, Engine *engine);
 /* Closes all sessions. */
 void protocol_finish(Protocol *protocol);
 
-/* `key` is as for client_new. NULL when out of memory. */
-Session *session_open(Protocol *protocol, const Credentials *credentials, int64_t key);
+/* NULL when out of memory. */
+Session *session_open(Protocol *protocol, const Credentials *credentials);
+
+/* Likewise for a client that exists already. On failure it closes that. */
+Session *session_adopt(Protocol *protocol, Client *client);
 void session_close(Session *session);
 
-static inline Session *session_of(const Client *client) {
-    return CONTAINER_OF(client->outlet, Session, outlet);
+static inline Session *session_of(const Outlet *outlet) {
+    return CONTAINER_OF(outlet, Session, outlet);
 }
 
 static inline void session_wake(Session *session) {
-    scope_wake(&session->client->scope);
+    client_wake(session->client);
 }
 
 static inline bool session_is_in_line(const Session *session) {
-    return list_linked(&session->client->scope.in_line);
+    return client_is_in_line(session->client);
 }
 
 static inline Budget *session_budget(const Session *session) {
-    return &session->client->scope.account->memory;
+    return client_budget(session->client);
 }
 
 bool session_wants_input(Session *session);
@@ -83,7 +90,7 @@ void session_take_turn(Session *session);
 bool session_release_replies(Session *session);
 
 /* It can't go on for lack of memory: gives it a turn a little later. Returns false. */
-bool session_starve(Session *session);
+bool session_wait_for_memory(Session *session);
 
 /* Sending costs as much as ten requests. A client that has more of them waiting here than have been
  * answered since it last heard loses nothing if its replies go with the next turn's. */

@@ -4,9 +4,9 @@
 
 #include "bench.h"
 #include "calendar/cron.h"
-#include "engine/timer_queue.h"
 #include "results.h"
 #include "sections.h"
+#include "timer/timer_queue.h"
 #include "workload.h"
 
 /*

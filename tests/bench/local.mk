@@ -41,5 +41,5 @@ tqd_bench_SOURCES = \
 tqd_bench_CPPFLAGS = $(AM_CPPFLAGS) -DBUILD_DIR='"$(abs_top_builddir)"' \
 	-DSOURCE_DIR='"$(abs_top_srcdir)"'
 tqd_bench_LDFLAGS = -no-install -pthread
-tqd_bench_LDADD = libengine.la libcalendar.la libbase.la libtq.la \
+tqd_bench_LDADD = libtimer.la libcalendar.la libbase.la libtq.la \
 	$(JSON_C_LIBS) $(SQLITE_LIBS) -lev -lm

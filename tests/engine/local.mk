@@ -2,7 +2,6 @@ if HAVE_CHECK
 check_PROGRAMS += test-engine
 TESTS += test-engine
 test_engine_SOURCES = \
-	tests/engine/stats.c \
-	tests/engine/timer_queue.c
-test_engine_LDADD = libsupport.la libengine.la libbase.la
+	tests/engine/stats.c
+test_engine_LDADD = libsupport.la libengine.la librecord.la libtimer.la libcalendar.la libbase.la
 endif

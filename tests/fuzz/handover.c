@@ -7,15 +7,15 @@
  */
 #include "protocol/handover.h"
 
-#include "engine/load.h"
+#include "engine/snapshot.h"
 #include "fuzz/fuzz.h"
 
 #define START (INT64_C(1798905600) * SECOND)
-#define MOST_IDS 32
-#define MOST_TURNS 1000
+#define MOST_IDS 48
+#define MOST_TURNS 100000
 
 typedef struct Daemon {
-    Engine engine;
+    Engine *engine;
     Protocol protocol;
     Buffer committed;
 } Daemon;
@@ -27,9 +27,11 @@ static const char *const CONVERSATION[] = {
     "{'op':'schedule','cron':'0 2 * * *','tz':'Europe/Berlin','until':'2030-01-01'}\n"
     "{'op':'schedule','queue':'q','names':['a','b','c'],'after':[0,0,500]}\n"
     "{'op':'schedule','queue':'q','name':'d','every':60,'after':0,'durable':false,'max_late':9}\n"
-    "{'op':'schedule','queue':'g','gid':7,'names':['e','f'],'at':1,'durable':false}\n",
+    "{'op':'schedule','queue':'g','gid':7,'names':['e','f'],'at':0,'durable':false}\n",
     "{'op':'subscribe','queue':'q','prefetch':3,'lease':20}\n"
-    "{'op':'subscribe','queue':'g','gid':7}\n",
+    "{'op':'subscribe','queue':'g','gid':7}\n"
+    "{'op':'observe','queue':'q'}\n"
+    "{'op':'configure','queue':'q','rate':100}\n",
     "{'op':'cancel','queue':'q','name':'a'}\n"
     "{'op':'schedule','queue':'q','name':'b','cron':'@hourly','max_attempts':1}\n"
     "{'op':'pi",
@@ -54,25 +56,25 @@ static void say(Session *session, const char *text) {
 }
 
 static void commit(Daemon *daemon) {
-    Span batch = journal_seal(&daemon->engine);
+    Span batch = engine_seal(daemon->engine).changes;
     buffer_append(&daemon->committed, batch);
-    if (journal_is_committing(&daemon->engine.journal))
-        journal_synced(&daemon->engine);
+    if (engine_is_committing(daemon->engine))
+        engine_synced(daemon->engine);
 }
 
 /* Works until nothing is left to do at this time. */
 static void work(Daemon *daemon, Micros uptime, bool clients_read) {
-    Engine *engine = &daemon->engine;
+    Engine *engine = daemon->engine;
     for (int turns = 0;; turns++) {
-        EXPECT(turns < MOST_TURNS + 100 * (int)(engine->timer_count + engine->clients_ever));
+        EXPECT(turns < MOST_TURNS);
         engine_advance(engine, (ClockReading){.boot = uptime, .wall = START + uptime});
         commit(daemon);
         if (!engine_has_work(engine))
             return;
-        Client *client = engine_take_turn(engine);
-        if (!client)
+        Outlet *outlet = engine_take_turn(engine);
+        if (!outlet)
             continue;
-        Session *session = session_of(client);
+        Session *session = session_of(outlet);
         session_take_turn(session);
         if (clients_read)
             session_sent(session, session_output(session).length);
@@ -88,16 +90,16 @@ static void start(Daemon *daemon) {
         .time = {.wall = START},
     };
     daemon->committed = (Buffer){0};
-    engine_init(&daemon->engine, &setup);
-    journal_set_storage(&daemon->engine, (Storage){.room = 1 << 24});
-    EXPECT(setup.zones && protocol_init(&daemon->protocol, &daemon->engine));
+    daemon->engine = engine_new(&setup);
+    engine_set_storage(daemon->engine, (Storage){.room = 1 << 24});
+    EXPECT(setup.zones && protocol_init(&daemon->protocol, daemon->engine));
     Problem problem;
     for (size_t id = 0; id < MOST_IDS; id++)
-        EXPECT(!stored[id].kind || load_stored(&daemon->engine, &stored[id], &problem));
+        EXPECT(!stored[id].kind || engine_load(daemon->engine, &stored[id], &problem));
 }
 
 static void flush(Daemon *daemon) {
-    journal_close(&daemon->engine);
+    engine_close(daemon->engine);
     commit(daemon);
 }
 
@@ -108,13 +110,14 @@ static void close_sessions(Daemon *daemon) {
 
 /* Unwritten changes are charged for, so what the departures change is written first. */
 static void stop(Daemon *daemon, Micros uptime) {
-    Engine *engine = &daemon->engine;
+    Engine *engine = daemon->engine;
     protocol_finish(&daemon->protocol);
     work(daemon, uptime, true);
     flush(daemon);
+    Zones *zones = engine_zones(engine);
+    EXPECT(engine_totals(engine).connections == 0);
     engine_free(engine);
-    EXPECT(engine->memory.used == 0 && engine->timer_count == 0 && engine->connection_count == 0);
-    zones_free(engine->zones);
+    zones_free(zones);
     buffer_free(&daemon->committed);
 }
 
@@ -152,7 +155,7 @@ static bool try_handover(Span body) {
         expect_explained(&problem);
         close_sessions(&daemon);
     }
-    load_finish(&daemon.engine);
+    engine_start(daemon.engine, accepted);
     work(&daemon, 2 * SECOND, true);
     LIST_FOR_EACH (link, &daemon.protocol.sessions)
         say(CONTAINER_OF(link, Session, link), LATER_REQUESTS);
@@ -169,11 +172,12 @@ static void hold_conversation(void) {
     Daemon first;
     start(&first);
     for (size_t i = 0; i < sizeof CONVERSATION / sizeof *CONVERSATION; i++) {
-        say(session_open(&first.protocol, &(Credentials){1000, &(gid_t){7}, 1}, 0),
+        say(session_open(&first.protocol,
+                         &(Credentials){.uid = 1000, .groups = &(gid_t){7}, .group_count = 1}),
             CONVERSATION[i]);
         work(&first, 0, i != 2);
     }
-    EXPECT(first.engine.counters[COUNT_REFUSED] == 0);
+    EXPECT(engine_totals(first.engine).counters[COUNT_REFUSED] == 0);
     Buffer handover = hand_over(&first);
     history = first.committed;
     first.committed = (Buffer){0};

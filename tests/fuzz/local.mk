@@ -26,5 +26,5 @@ fuzz_scan_LDADD = libbase.la $(JSON_C_LIBS) $(SQLITE_LIBS)
 fuzz_scan_LDFLAGS = $(FUZZ_LINK)
 
 fuzz_handover_SOURCES = tests/fuzz/handover.c $(FUZZ_COMMON)
-fuzz_handover_LDADD = libprotocol.la libengine.la libcalendar.la libbase.la $(JSON_C_LIBS)
+fuzz_handover_LDADD = libprotocol.la libengine.la librecord.la libtimer.la libcalendar.la libbase.la $(JSON_C_LIBS)
 fuzz_handover_LDFLAGS = $(FUZZ_LINK)

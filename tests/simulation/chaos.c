@@ -34,6 +34,9 @@ static void note_namesakes(Model *model, ModelTimer *timer, const Peer *peer) {
         if (other->name != timer->name || !model_reaches(other, peer, timer->queue))
             continue;
         other->is_amended = true;
+        /* One repeating timer takes over the expiry that another owes. */
+        if (other->every && timer->every && timer->queue >= 0)
+            other->earliest = timer->earliest = MIN(other->earliest, timer->earliest);
         /* Requests from two connections may be carried out in either order. */
         timer->is_amended |= other->fate == ASKED && other->creator != peer;
     }
@@ -128,7 +131,8 @@ static void settle(Model *model, Peer *peer) {
         machine_send(peer, "{'op':%s,'tag':%d,'receipt':%" PRId64 "}", ways[way],
                      model_ask(model, peer, way < 3 ? ACKNOWLEDGE : OTHER, receipt->timer, 1),
                      receipt->value);
-        receipt->peer = NULL;
+        if (way != LENGTH_OF(ways) - 1)
+            receipt->peer = NULL;
     }
 }
 
@@ -221,6 +225,19 @@ static void take_step(Model *model) {
         befall(model);
 }
 
+/* A delivery that is out keeps the next of its name waiting. */
+static void acknowledge_all(Model *model) {
+    for (Receipt *receipt = model->receipts; receipt < model->receipts + model->receipt_count;
+         receipt++) {
+        if (receipt->peer && !receipt->peer->has_ended)
+            machine_send(receipt->peer, "{'op':'ack','tag':%d,'receipt':%" PRId64 "}",
+                         model_ask(model, receipt->peer, ACKNOWLEDGE, receipt->timer, 1),
+                         receipt->value);
+        receipt->peer = NULL;
+    }
+    machine_settle(&model->machine);
+}
+
 /* With the misfortunes over, each user gets a worker who takes everything. */
 static void wind_down(Model *model) {
     Machine *machine = &model->machine;
@@ -238,10 +255,12 @@ static void wind_down(Model *model) {
             machine_send(peer, "{'op':'subscribe','tag':%d%s,'prefetch':9999}",
                          model_ask(model, peer, OTHER, 0, 0), queue_field(queue));
     }
-    for (int round = 0; round < 4; round++) {
+    for (int round = 0; round < 6; round++) {
         machine_settle(machine);
+        acknowledge_all(model);
         pass_time(model, 5 * MINUTE);
     }
+    machine_settle(machine);
     model_check_nothing_lost(model);
 }
 

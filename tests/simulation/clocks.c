@@ -2,6 +2,7 @@
 #include "simulation/story.h"
 
 #define YEAR (365 * DAY)
+#define RECLAIM_TIME SECOND
 
 static Story *begin_with(const char *fields) {
     Story *story = story_begin();
@@ -106,7 +107,8 @@ TEST(a_repeating_timer_killed_between_expiries_goes_on) {
 
 TEST(a_day_of_downtime_is_one_event_and_then_the_calendar_goes_on) {
     Story *story = begin_with("'cron':'* * * * *','tz':'UTC','queue':'q'");
-    crash(story, DAY + SECOND, true);
+    crash(story, DAY, true);
+    expect_next_event_in(story, RECLAIM_TIME);
     ck_assert_int_eq(story->count, 1);
     ck_assert_int_eq(story_latest(story)->due, START_OF_TIME + DAY);
     ck_assert_int_eq(story_latest(story)->missed, 1000);
@@ -144,6 +146,7 @@ static const bool is_corrected_while_down[] = {false, true};
 TEST_EACH(calendars_follow_the_correction_of_a_boot_in_2098, is_corrected_while_down) {
     Story *story = begin_with("'cron':'0 * * * *','tz':'UTC','queue':'q'");
     crash(story, 71 * YEAR, true);
+    expect_next_event_in(story, RECLAIM_TIME);
     ck_assert_int_eq(story->count, 1);
     story->machine.time.wall = START_OF_TIME + 10 * MINUTE;
     if (is_corrected_while_down[_i])
@@ -203,7 +206,11 @@ TEST(retries_back_off_up_to_an_hour_and_then_fail) {
     story->acknowledges = false;
     for (int attempt = 1; attempt <= 25; attempt++) {
         Micros wait = attempt <= 2 ? SECOND : SECOND << (attempt - 2);
-        expect_next_event_in(story, wait < HOUR ? wait : HOUR);
+        wait = wait < HOUR ? wait : HOUR;
+        machine_run_for(&story->machine, wait - 1);
+        ck_assert_int_eq(story->count, attempt - 1);
+        machine_run_for(&story->machine, wait / 2 + 1);
+        ck_assert_int_eq(story->count, attempt);
         ck_assert_int_eq(story_latest(story)->attempt, attempt);
         ck_assert_int_eq(story_latest(story)->due, START_OF_TIME + SECOND);
         story_ask(story, "{'op':'retry','receipt':%lld}", (long long)story_latest(story)->receipt);

@@ -46,13 +46,13 @@ TEST(a_stuck_disk_holds_back_changes_to_timers_that_another_pays_for) {
     for (int i = 0; i < 60; i++)
         story_ask(story, "{'op':'reschedule','queue':'q','gid':100,'names':[%s'n'],'after':'1h'}",
                   text_repeat("'n',", 1000));
-    ck_assert_uint_lt(buffer_length(&story->machine.engine.journal.open.changes), 300000);
+    ck_assert_uint_lt(client_budget(story->machine.peers[0].session->client)->used, 300000);
 }
 
 TEST(a_batch_with_options_fits_the_room_of_a_small_disk) {
     Story *story = story_begin();
     machine_settle(&story->machine);
-    journal_set_storage(&story->machine.engine, (Storage){.room = 1 << 20});
+    engine_set_storage(story->machine.engine, (Storage){.room = 1 << 20});
     story_ask(story, "{'op':'schedule','queue':'q','names':[%s'n'],'every':60}",
               text_repeat("'n',", 1023));
     ck_assert_uint_eq(json_object_array_length(json_object_object_get(story->reply, "ids")), 1024);

@@ -92,7 +92,7 @@ TEST(a_restart_in_the_middle_of_a_wide_cancel_finishes_it) {
     cancel_all(story);
     for (int turn = 0; turn < 10; turn++)
         machine_take_turn(&story->machine);
-    ck_assert_uint_gt(story->machine.engine.timer_count, 0);
+    ck_assert_uint_gt(engine_totals(story->machine.engine).timers, 0);
     ck_assert(machine_restart(&story->machine));
     machine_settle(&story->machine);
     ck_assert_int_eq(story_answer(story, "cancelled"), CROWD);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/load.h"
+#include "engine/snapshot.h"
 #include "support/suite.h"
 
 typedef struct Row {
@@ -11,8 +11,8 @@ typedef struct Row {
     Buffer definition;
 } Row;
 
-static Row *find_row(const Disk *disk, TimerId id) {
-    TreapNode *node = treap_lower_bound(&disk->rows, (int64_t)id);
+static Row *find_in(const Treap *rows, TimerId id) {
+    TreapNode *node = treap_lower_bound(rows, (int64_t)id);
     return node && node->key == (int64_t)id ? (Row *)node : NULL;
 }
 
@@ -25,17 +25,18 @@ static void delete_row(Disk *disk, Row *row) {
     treap_remove(&disk->rows, &row->by_id);
     buffer_free(&row->progress);
     buffer_free(&row->definition);
-    free(row);
+    treap_insert(&disk->deleted, &row->by_id, row->by_id.key);
 }
 
 static void apply(Disk *disk, const Change *change) {
-    Row *row = find_row(disk, change->id);
-    if (change->kind == CHANGE_PUT) {
-        REQUIRE(!row, "an id was stored twice");
+    Row *row = find_in(&disk->rows, change->id);
+    if (change->kind == CHANGE_PUT && !row) {
+        REQUIRE(!find_in(&disk->deleted, change->id), "an id was stored again after its end");
         row = calloc(1, sizeof *row);
         treap_insert(&disk->rows, &row->by_id, (int64_t)change->id);
-        replace(&row->definition, change->definition);
     }
+    if (change->kind == CHANGE_PUT)
+        replace(&row->definition, change->definition);
     if (change->kind == CHANGE_META)
         replace(&disk->meta, change->progress);
     else if (row && change->kind == CHANGE_DELETE)
@@ -52,18 +53,18 @@ void disk_commit(Disk *disk, Span changes) {
 }
 
 bool disk_has(const Disk *disk, TimerId id) {
-    return find_row(disk, id) != NULL;
+    return find_in(&disk->rows, id) != NULL;
 }
 
 bool disk_load(const Disk *disk, Engine *engine) {
     Problem problem;
     bool loaded =
         !buffer_length(&disk->meta) ||
-        load_stored(engine, &(Change){.kind = CHANGE_META, .progress = buffer_span(&disk->meta)},
+        engine_load(engine, &(Change){.kind = CHANGE_META, .progress = buffer_span(&disk->meta)},
                     &problem);
     for (TreapNode *node = disk->rows.first; node && loaded; node = treap_next(node)) {
         const Row *row = (const Row *)node;
-        loaded = load_stored(engine,
+        loaded = engine_load(engine,
                              &(Change){CHANGE_PUT, (TimerId)node->key, buffer_span(&row->progress),
                                        buffer_span(&row->definition)},
                              &problem);
@@ -75,5 +76,7 @@ bool disk_load(const Disk *disk, Engine *engine) {
 void disk_free(Disk *disk) {
     while (disk->rows.first)
         delete_row(disk, (Row *)disk->rows.first);
+    for (TreapNode *node; (node = disk->deleted.first); free(node))
+        treap_remove(&disk->deleted, node);
     buffer_free(&disk->meta);
 }

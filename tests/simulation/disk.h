@@ -2,11 +2,13 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/treap.h"
 #include "engine/engine.h"
 
 typedef struct Disk {
     Buffer meta;
     Treap rows;
+    Treap deleted;
 } Disk;
 
 void disk_commit(Disk *disk, Span changes);

@@ -11,7 +11,7 @@ test_simulation_SOURCES = \
 	tests/simulation/model.c tests/simulation/model.h \
 	tests/simulation/scarcity.c tests/simulation/scarcity.h \
 	tests/simulation/story.c tests/simulation/story.h
-test_simulation_LDADD = libsupport.la libprotocol.la libengine.la libcalendar.la libbase.la
+test_simulation_LDADD = libsupport.la libprotocol.la libengine.la librecord.la libtimer.la libcalendar.la libbase.la
 test_simulation_LDFLAGS = \
-	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strndup,--wrap=slab_alloc,--wrap=budget_alloc
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strndup,--wrap=budget_alloc
 endif

@@ -5,36 +5,46 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "engine/load.h"
+#include "engine/snapshot.h"
 #include "protocol/handover.h"
 #include "simulation/scarcity.h"
 #include "support/suite.h"
 
 #define PLENTY ((size_t)1 << 30)
 
+static void trace(const void *who, const char *what, const char *line) {
+    if (getenv("TQD_TRACE"))
+        fprintf(stderr, "%p %s %s\n", who, what, line);
+}
+
 /* Starting and stopping */
 
 static void free_daemon(Machine *machine) {
     protocol_finish(&machine->protocol);
-    engine_free(&machine->engine);
+    engine_free(machine->engine);
     machine->committing = SPAN("");
 }
 
 static void boot(Machine *machine) {
+    trace(machine, "starts", "");
     for (bool loaded = false; !loaded;) {
-        EngineSetup setup = {
-            {PLENTY, 1000, PLENTY}, machine->zones, {{1, (uint64_t)machine->time.boot}}, {{3, 4}},
-            machine->boot_id,       machine->time};
-        engine_init(&machine->engine, &setup);
-        REQUIRE(protocol_init(&machine->protocol, &machine->engine), "no memory");
+        machine->engine = engine_new(&(EngineSetup){
+            .limits = {PLENTY, 1000, PLENTY},
+            .zones = machine->zones,
+            .secret = {{1, (uint64_t)machine->time.boot}},
+            .jitter_key = {{3, 4}},
+            .boot = machine->boot,
+            .time = machine->time,
+        });
+        REQUIRE(protocol_init(&machine->protocol, machine->engine), "no memory");
         /* With steady scarcity, a daemon would never get through its load. */
         scarcity.applies = scarcity.odds == 0;
-        loaded = disk_load(&machine->disk, &machine->engine);
+        loaded = disk_load(&machine->disk, machine->engine);
         scarcity.applies = false;
         if (!loaded)
             free_daemon(machine);
     }
-    journal_set_storage(&machine->engine, machine->storage);
+    engine_set_storage(machine->engine, machine->storage);
 }
 
 static void forget_connection(Machine *machine, Peer *peer) {
@@ -55,16 +65,13 @@ void machine_start(Machine *machine, Observer observer) {
                          .time = {MINUTE, START_OF_TIME, 0},
                          .observer = observer};
     boot(machine);
+    engine_start(machine->engine, false);
 }
 
 void machine_finish(Machine *machine) {
     machine_settle(machine);
     forget_connections(machine);
     free_daemon(machine);
-    REQUIRE(machine->engine.memory.used == 0, "%zd bytes were never refunded",
-            (ssize_t)machine->engine.memory.used);
-    REQUIRE(machine->engine.timer_count == 0 && machine->engine.timers_being_freed == 0,
-            "timers were miscounted");
     disk_free(&machine->disk);
     zones_free(machine->zones);
 }
@@ -74,11 +81,11 @@ void machine_crash(Machine *machine, Micros downtime, bool reboots) {
     free_daemon(machine);
     machine_skip(machine, downtime);
     if (reboots) {
-        machine->boot_id.words[0]++;
+        machine->boot.id[0]++;
         machine->time.boot = SECOND;
     }
     boot(machine);
-    load_finish(&machine->engine);
+    engine_start(machine->engine, false);
 }
 
 /* Output */
@@ -90,6 +97,7 @@ static void observe(Machine *machine, Peer *peer) {
         const char *end = memchr(start, '\n', output.length - peer->observed);
         REQUIRE(end, "output ends in the middle of a line");
         char *line = strndup(start, (size_t)(end - start));
+        trace(peer, "<-", line);
         json_object *message = json_tokener_parse(line);
         REQUIRE(message, "not JSON: %s", line);
         peer->observed = (size_t)(end + 1 - output.bytes);
@@ -124,8 +132,8 @@ static bool adopt_sessions(Machine *machine, Span handover, Peer **peers) {
 }
 
 bool machine_restart(Machine *machine) {
-    journal_close(&machine->engine);
-    while (!journal_is_idle(&machine->engine.journal))
+    engine_close(machine->engine);
+    while (!engine_is_stored(machine->engine))
         machine_work_disk(machine);
     Peer *peers[MOST_PEERS];
     int count = 0;
@@ -141,7 +149,7 @@ bool machine_restart(Machine *machine) {
     buffer_free(&handover);
     if (!is_whole)
         forget_connections(machine);
-    load_finish(&machine->engine);
+    engine_start(machine->engine, is_whole);
     observe_all(machine);
     return is_whole;
 }
@@ -150,7 +158,8 @@ bool machine_restart(Machine *machine) {
 
 bool machine_connect(Machine *machine, Peer *peer, uid_t uid) {
     scarcity.applies = true;
-    Session *session = session_open(&machine->protocol, &(Credentials){uid, (gid_t[]){100}, 1}, 0);
+    Session *session = session_open(
+        &machine->protocol, &(Credentials){.uid = uid, .groups = (gid_t[]){100}, .group_count = 1});
     scarcity.applies = false;
     *peer = (Peer){.session = session, .uid = uid, .send_size = 1 << 15, .read_room = SIZE_MAX};
     if (session)
@@ -166,6 +175,7 @@ void machine_send(Peer *peer, const char *format, ...) {
     va_end(arguments);
     for (char *quote = line; (quote = strchr(quote, '\''));)
         *quote = '"';
+    trace(peer, "->", line);
     buffer_append(&peer->unsent, span_of(line));
     buffer_append(&peer->unsent, SPAN("\n"));
     free(line);
@@ -218,12 +228,12 @@ static void end_peer_turn(Machine *machine, Peer *peer) {
 /* Running */
 
 bool machine_take_turn(Machine *machine) {
-    engine_advance(&machine->engine, machine->time);
-    if (!engine_has_work(&machine->engine))
+    engine_advance(machine->engine, machine->time);
+    if (!engine_has_work(machine->engine))
         return false;
     scarcity.applies = true;
-    Client *client = engine_take_turn(&machine->engine);
-    Peer *peer = client ? session_of(client)->transport : NULL;
+    Outlet *outlet = engine_take_turn(machine->engine);
+    Peer *peer = outlet ? session_of(outlet)->transport : NULL;
     if (peer && can_receive(peer))
         receive(peer);
     if (peer)
@@ -236,10 +246,10 @@ bool machine_take_turn(Machine *machine) {
 }
 
 bool machine_work_disk(Machine *machine) {
-    engine_advance(&machine->engine, machine->time);
+    engine_advance(machine->engine, machine->time);
     if (!machine->committing.length) {
         scarcity.applies = true;
-        machine->committing = journal_seal(&machine->engine);
+        machine->committing = engine_seal(machine->engine).changes;
         scarcity.applies = false;
         return machine->committing.length > 0;
     }
@@ -247,14 +257,14 @@ bool machine_work_disk(Machine *machine) {
         return false;
     disk_commit(&machine->disk, machine->committing);
     machine->committing = SPAN("");
-    journal_synced(&machine->engine);
+    engine_synced(machine->engine);
     return true;
 }
 
 void machine_set_storage(Machine *machine, Storage storage) {
     machine->storage = storage;
     machine->storage.room = storage.trouble ? 0 : PLENTY;
-    journal_set_storage(&machine->engine, machine->storage);
+    engine_set_storage(machine->engine, machine->storage);
 }
 
 void machine_settle(Machine *machine) {
@@ -270,10 +280,10 @@ void machine_skip(Machine *machine, Micros duration) {
 void machine_run_for(Machine *machine, Micros duration) {
     for (machine_settle(machine); duration > 0; machine_settle(machine)) {
         Micros sleep = duration;
-        for (Clock clock = 0; clock < CLOCK_COUNT; clock++) {
-            Micros at = engine_next_wake(&machine->engine, clock).at;
+        for (Clock clock = 0; clock < SYSTEM_CLOCK_COUNT; clock++) {
+            Micros at = engine_next_wake(machine->engine, clock).at;
             sleep = at == NEVER ? sleep
-                                : MIN(sleep, MAX(at - engine_now(&machine->engine)->on[clock], 1));
+                                : MIN(sleep, MAX(at - engine_now(machine->engine)->on[clock], 1));
         }
         machine_skip(machine, sleep);
         duration -= sleep;

@@ -33,13 +33,13 @@ typedef struct Observer {
 } Observer;
 
 struct Machine {
-    Engine engine;
+    Engine *engine;
     Protocol protocol;
     Zones *zones;
     Disk disk;
     Span committing;
     Storage storage;
-    BootId boot_id;
+    Boot boot;
     ClockReading time;
     Peer peers[MOST_PEERS];
     Observer observer;

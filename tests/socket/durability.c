@@ -88,7 +88,9 @@ TEST(a_crash_loop_leaves_one_timer_of_a_name_and_reuses_no_id) {
     int64_t ids[12], due = 0;
     for (int i = 0; i < LENGTH_OF(ids); i += 2) {
         Client *client = crash_and_reconnect(tqd);
-        ids[i] = schedule(client, "'queue':'q','name':'a','cron':'0 0 29 2 *','jitter':'22h'");
+        ids[i] =
+            schedule(client, "'queue':'q','name':'a','cron':'0 0 29 2 *','jitter':'22h','tz':'%s'",
+                     i % 4 ? "UTC" : "Etc/GMT");
         Json *entries = assert_json(list_all(client, "'queue':'q'"), "[{'name':'a'}]");
         ck_assert(i == 0 || field_int(entries, "0.due_us") == due);
         due = field_int(entries, "0.due_us");

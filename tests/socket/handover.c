@@ -76,7 +76,7 @@ TEST(unsent_output_and_waiting_expiries_survive_in_order) {
     Manager *manager = started_manager();
     Client *client = client_connect(manager->tqd);
     const char *payload = text_repeat("x", 3000);
-    schedule_many(client, "", 1000, text_format("'at':1000,'data':'%s'", payload));
+    schedule_many(client, "", 1000, text_format("'at':'@1000','data':'%s'", payload));
     for (int i = 0; i < 5000; i++)
         client_send(client, "{'op':'ping','tag':%d}", i);
     manager_restart(manager);

@@ -58,10 +58,10 @@ static void use_every_feature(Tqd *tqd) {
     schedule(client, "'queue':'q','after':0,'max_attempts':1,'data':'%s'",
              text_repeat("x", 200 * KIB));
     retry(client, client_event(client), "'reason':'broken'");
-    for (int i = 0; i < 3; i++) {
+    schedule(client, "'queue':'q','name':'held','after':0");
+    client_event(client);
+    for (int i = 0; i < 2; i++)
         schedule(client, "'queue':'q','name':'held','after':0");
-        client_event(client);
-    }
     client_refused(client, "bad_request",
                    "{'op':'schedule','queue':'new','names':['a','b'],'after':[1,'x']}");
     client_refused(client, "too_large", "%s", text_repeat("x", MIB));
@@ -69,6 +69,11 @@ static void use_every_feature(Tqd *tqd) {
     client_ok(client, "{'op':'cancel','queue':'q','all':true}");
     client_ok(client, "{'op':'cancel','queue':'other','all':true}");
     write_text(client, text_repeat(" ", 300 * KIB));
+    client_close(client);
+    client = client_connect(tqd);
+    AWAIT(json_object_array_length(field_at(stats(client), "queues")) == 0);
+    client_ok(client, "{'op':'configure','queue':'q','history':0}");
+    client_ok(client, "{'op':'configure','queue':'q','reset':true}");
     client_close(client);
 }
 

@@ -109,21 +109,21 @@ TEST_EACH(a_timer_that_lives_through_a_walk_appears_once, walked_scopes) {
 
 static void fill_with_every_kind(Client *client) {
     client_ok(client, "{'op':'subscribe','queue':'q','prefetch':9}");
-    schedule(client, "'queue':'q','name':'failed','at':1000,'max_attempts':1");
+    schedule(client, "'queue':'q','name':'failed','at':'@1000','max_attempts':1");
     retry(client, client_event(client), "'reason':'broken'");
-    schedule(client, "'queue':'q','name':'waiting','at':1000");
+    schedule(client, "'queue':'q','name':'waiting','at':'@1000'");
     retry(client, client_event(client), "'after':'1h','reason':'busy'");
     schedule(client, "'queue':'q','name':'waiting repeat','after':0,'every':'2h','count':4");
     retry(client, client_event(client), "'after':'1h'");
     client_ok(client, "{'op':'unsubscribe','queue':'q'}");
-    schedule(client, "'queue':'q','name':'ready','at':1000,'data':[1]");
+    schedule(client, "'queue':'q','name':'ready','at':'@1000','data':[1]");
     schedule(client,
              "'queue':'q','name':'after','after':'1h','durable':false,'slack':1,'max_late':2");
     schedule(client, "'queue':'q','every':'1h','jitter':'1m','until':4102444800");
     schedule(
         client,
         "'queue':'q','name':'cron','cron':'@yearly','tz':'Asia/Tokyo','jitter':'1h','count':3");
-    await_state(client, "q", schedule(client, "'queue':'q','name':'twice','at':1000"), "ready");
+    await_state(client, "q", schedule(client, "'queue':'q','name':'twice','at':'@1000'"), "ready");
     schedule(client, "'queue':'q','name':'twice','at':4102444800");
 }
 
@@ -180,7 +180,7 @@ TEST(every_kind_of_durable_timer_is_the_same_after_a_crash) {
 
 TEST(a_leased_entry_is_restored_as_ready) {
     Client *source = subscriber(tqd_start(), "'queue':'q'"), *target = fresh_client();
-    int64_t id = schedule(source, "'queue':'q','at':1000");
+    int64_t id = schedule(source, "'queue':'q','at':'@1000'");
     client_event(source);
     await_state(target, "q", field_int(restore(target, entry_of(source, "q", id), ""), "id"),
                 "ready");

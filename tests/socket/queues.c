@@ -37,8 +37,8 @@ TEST(a_subscriber_gets_the_reply_before_the_event_of_its_own_timer) {
 
 TEST(prefetch_bounds_what_is_held_and_can_be_changed) {
     Client *worker = subscriber(tqd_start(), "'queue':'q'");
-    client_ok(worker,
-              "{'op':'schedule','queue':'q','names':['a','b','c','d','e'],'at':[1,2,3,4,5]}");
+    client_ok(worker, "{'op':'schedule','queue':'q','names':['a','b','c','d','e'],'at':['@1','@2','"
+                      "@3','@4','@5']}");
     Json *first = assert_json(client_event(worker), "{'name':'a'}");
     assert_quiet(worker, 20);
     client_ok(worker, "{'op':'subscribe','queue':'q','prefetch':3}");
@@ -154,7 +154,7 @@ TEST(a_replaced_timer_still_delivers_the_expiry_that_happened) {
     assert_json(list_all(client, "'queue':'q'"), "[{'data':'new','replaced':null}]");
 }
 
-TEST(keep_applies_only_to_a_timer_with_an_expiry_ahead) {
+TEST(keep_applies_to_a_timer_that_is_ready) {
     Client *client = fresh_client();
     int64_t once = schedule(client, "'queue':'q','name':'once','after':0");
     int64_t repeats = schedule(client, "'queue':'q','name':'repeats','after':0,'every':'1h'");
@@ -162,10 +162,10 @@ TEST(keep_applies_only_to_a_timer_with_an_expiry_ahead) {
     Json *reply = client_ok(
         client,
         "{'op':'schedule','queue':'q','names':['once','repeats'],'after':60,'if_exists':'keep'}");
-    assert_json(reply, "{'kept':[1]}");
-    ck_assert_int_ne(field_int(reply, "ids.0"), once);
+    assert_json(reply, "{'kept':[0,1]}");
+    ck_assert_int_eq(field_int(reply, "ids.0"), once);
     ck_assert_int_eq(field_int(reply, "ids.1"), repeats);
-    ck_assert_int_eq(stat_of(client, "timers"), 3);
+    ck_assert_int_eq(stat_of(client, "timers"), 2);
 }
 
 TEST(cancel_by_name_covers_replaced_timers_that_owe_an_expiry) {
@@ -232,7 +232,7 @@ TEST(a_one_shot_timer_that_has_expired_cannot_be_moved) {
 TEST(max_late_skips_what_was_not_offered_in_time) {
     Client *client = fresh_client();
     Json *late = client_ok(client, "{'op':'schedule','queue':'q','after':0,'max_late':'20ms'}");
-    schedule(client, "'queue':'q','at':1000,'max_late':'1h'");
+    schedule(client, "'queue':'q','at':'@1000','max_late':'1h'");
     schedule(client, "'queue':'q','after':0,'max_late':'1h','name':'in time'");
     await_wall_time(field_int(late, "due_us") + 20 * MS);
     client_ok(client, "{'op':'subscribe','queue':'q','prefetch':5}");

@@ -70,7 +70,7 @@ TEST(a_start_in_the_past_gives_one_event_and_keeps_the_phase) {
 
 TEST(expiries_after_until_are_not_counted_as_missed) {
     Client *client = fresh_client();
-    schedule(client, "'every':10,'at':1000,'until':1035");
+    schedule(client, "'every':10,'at':'@1000','until':'@1035'");
     assert_json(client_event(client), "{'missed':3,'due_us':1030000000,'last':true}");
 }
 

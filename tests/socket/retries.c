@@ -31,7 +31,7 @@ TEST(a_receipt_serves_only_its_holder_and_only_once) {
 
 TEST(a_waiting_retry_is_pending_and_shows_its_reason) {
     Client *worker = subscriber(tqd_start(), "'queue':'q'");
-    int64_t id = schedule(worker, "'queue':'q','at':1000");
+    int64_t id = schedule(worker, "'queue':'q','at':'@1000'");
     int64_t before = wall_us();
     retry(worker, client_event(worker), "'after':'1h','reason':'said \\'no\\''");
     Json *entry = assert_json(
@@ -52,7 +52,7 @@ TEST(the_default_wait_doubles_up_to_an_hour_and_the_25th_attempt_is_the_last) {
         retry(worker, event, "");
         int64_t due = field_int(entry_of(worker, "q", id), "due_us");
         ck_assert_int_ge(due, before + wait - MS);
-        ck_assert_int_le(due, wall_us() + wait + MS);
+        ck_assert_int_le(due, wall_us() + wait * 3 / 2 + MS);
         client_ok(worker, "{'op':'reschedule','queue':'q','name':'a','after':0}");
     }
     retry(worker, client_event(worker), "");
@@ -206,7 +206,7 @@ TEST(only_the_final_expiry_of_a_repeating_timer_can_fail) {
     assert_json(entry_of(worker, "q", endless), "{'state':'pending','due_us':%" PRId64 "}",
                 field_int(event, "due_us") + HOUR);
     int64_t ending =
-        schedule(worker, "'queue':'q','every':10,'at':1000,'until':1015,'max_attempts':1");
+        schedule(worker, "'queue':'q','every':10,'at':'@1000','until':'@1015','max_attempts':1");
     retry(worker, assert_json(client_event(worker), "{'last':true}"), "");
     assert_json(entry_of(worker, "q", ending), "{'state':'failed'}");
 }

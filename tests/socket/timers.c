@@ -17,8 +17,8 @@ TEST(an_event_repeats_its_reply_and_has_no_fields_that_do_not_apply) {
 }
 
 TEST(a_deadline_in_the_past_fires_at_once_but_after_the_reply) {
-    const char *times[] = {"\"after\":0", "\"after\":-5", "\"after\":\"-1h\"",
-                           "\"at\":0",    "\"at\":-1",    "\"at\":\"1999-12-31\""};
+    const char *times[] = {"\"after\":0", "\"after\":-5",   "\"after\":\"-1h\"",
+                           "\"at\":0",    "\"at\":\"@-1\"", "\"at\":\"1999-12-31\""};
     Client *client = fresh_client();
     for (int i = 0; i < LENGTH_OF(times); i++) {
         client_send(client, "{'op':'schedule',%s}", times[i]);

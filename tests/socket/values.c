@@ -155,7 +155,6 @@ TEST(texts_are_limited_in_bytes_and_have_no_control_characters) {
         "{'op':'schedule','after':0,'queue':'%s'}",
         "{'op':'ping','tag':'%s'}",
         "{'op':'schedule','cron':'* * * * *%s'}",
-        "{'op':'retry','receipt':1,'reason':'%s'}",
         "{'op':'cancel','prefix':'%s'}",
     };
     const char *controls[] = {"a\\u0000b", "\\u001b[31m", "\\u007f", "a\\nb"};

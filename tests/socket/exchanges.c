@@ -42,6 +42,7 @@ TEST(stats_and_a_page_of_every_field_match_the_schema) {
              "'jitter':0.001,'max_late':60,'max_attempts':3,'name':'a','data':1");
     retry(client, client_event(client), "'after':60,'reason':'busy'");
     schedule_many(client, "", 2, "'queue':'q','cron':'@yearly','tz':'UTC'");
+    client_ok(client, "{'op':'configure','queue':'q','paused':true}");
     const char *replies =
         text_format("%s\n%s\n%s\n", json_text(stats(client)),
                     json_text(client_ok(client, "{'op':'list','all':true}")),

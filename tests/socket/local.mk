@@ -12,6 +12,13 @@ test_socket_SOURCES = $(socket_helpers) \
 	tests/socket/exchanges.c \
 	tests/socket/framing.c \
 	tests/socket/handover.c \
+	tests/socket/jobs.c tests/socket/jobs.h \
+	tests/socket/jobs_backup.c \
+	tests/socket/jobs_history.c \
+	tests/socket/jobs_names.c \
+	tests/socket/jobs_observe.c \
+	tests/socket/jobs_settings.c \
+	tests/socket/jobs_settling.c \
 	tests/socket/lifecycle.c \
 	tests/socket/limits.c \
 	tests/socket/listing.c \
@@ -22,6 +29,7 @@ test_socket_SOURCES = $(socket_helpers) \
 	tests/socket/repeating.c \
 	tests/socket/retries.c \
 	tests/socket/timers.c \
+	tests/socket/typed.c \
 	tests/socket/users.c \
 	tests/socket/values.c
 test_socket_LDADD = libsupport.la

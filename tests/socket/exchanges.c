@@ -50,6 +50,10 @@ TEST(stats_and_a_page_of_every_field_match_the_schema) {
     ck_assert_str_eq(run_replay("check", "reply", replies)->out, "valid\nvalid\nvalid\n");
 }
 
+TEST(the_schema_and_the_daemon_allow_the_same_fields) {
+    ck_assert_str_eq(run_replay("fields", tqd_start()->socket, "")->out, "");
+}
+
 TEST(the_schemas_reject_malformed_messages) {
     const char *cases[][2] = {
         {"request", "{'op':'schedule'}\n{'op':'ping','after':1}\n{'op':'ack','receipt':0}\n"},

@@ -2,12 +2,15 @@
 
 Usage: replay.py PROTO_FOLDER play SOCKET   plays the exchange on standard input
        replay.py PROTO_FOLDER check KIND    prints "valid" or "invalid" for each line of input
+       replay.py PROTO_FOLDER fields SOCKET prints each field that only the schema or only the
+                                            daemon allows in some operation
 """
 
 import json
 import socket
 import sys
 import time
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +19,7 @@ from jsonschema import Draft202012Validator  # type: ignore[import]
 EXAMPLE_START_US = 1893456000 * 10**6
 DAY_US = 86400 * 10**6
 PATIENCE_S = 30
+FOREIGN_FIELD = "unknown field"
 NUMBERED = {"id": "id", "ids": "id", "receipt": "receipt", "receipts": "receipt"}
 
 
@@ -57,13 +61,18 @@ class Bindings:
         return bool(shown == actual)
 
 
+def connect(socket_path: str) -> socket.socket:
+    connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(PATIENCE_S)
+    connection.connect(socket_path)
+    return connection
+
+
 def play(folder: Path, socket_path: str) -> None:
     schemas = {kind: load_schema(folder, kind) for kind in ("request", "reply", "event")}
     bindings = Bindings()
     unanswered = []
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(PATIENCE_S)
-        connection.connect(socket_path)
+    with connect(socket_path) as connection:
         incoming = connection.makefile("rb")
         for line in sys.stdin.buffer.read().decode().splitlines():
             if line.startswith("→"):
@@ -88,5 +97,23 @@ def check(folder: Path, kind: str) -> None:
         print("valid" if schema.is_valid(json.loads(line)) else "invalid")
 
 
+def compare_fields(folder: Path, socket_path: str) -> None:
+    schema = load_schema(folder, "request").schema
+    ops = [choice["$ref"].split("/")[-1] for choice in schema["oneOf"]]
+    allowed = {op: set(schema["$defs"][op]["properties"]) for op in ops}
+    with connect(socket_path) as connection, connection.makefile("rb") as incoming:
+
+        def is_foreign(op: str, field: str, value: Any) -> bool:
+            connection.sendall(json.dumps({"op": op, field: value}).encode() + b"\n")
+            return FOREIGN_FIELD in json.loads(incoming.readline()).get("message", "")
+
+        for op, field in product(ops, set().union(*allowed.values()) - {"op"}):
+            # The daemon checks the type first, so one value of each type is tried.
+            is_refused = any(is_foreign(op, field, value) for value in (1, "x", True, []))
+            if is_refused == (field in allowed[op]):
+                print(op, field)
+
+
 if __name__ == "__main__":
-    {"play": play, "check": check}[sys.argv[2]](Path(sys.argv[1]), sys.argv[3])
+    modes = {"play": play, "check": check, "fields": compare_fields}
+    modes[sys.argv[2]](Path(sys.argv[1]), sys.argv[3])

@@ -43,6 +43,7 @@ static bool needs_floor(const Engine *engine) {
 const Zone *engine_start(Engine *engine, bool kept_connections) {
     if (!needs_floor(engine))
         timeline_drop_floor(&engine->timeline);
+    engine->loading.is_over = true;
     engine->ids.first = engine->ids.at_setback = engine->ids.next;
     engine->started = elapsed_of(engine);
     if (!kept_connections)

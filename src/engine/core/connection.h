@@ -13,10 +13,7 @@ struct Client {
     List lagging; /* observers that have lost events, and not said so yet */
     Table receipts;
     BatchNumber awaited;
-    struct {
-        BatchNumber batch; /* whose confirmation has the store's answer, or 0 */
-        size_t room;
-    } asked;
+    BatchNumber asked_for_room; /* in this batch, for the request that it is at; or 0 */
     TimerId first_held_id;
     uint64_t cursor; /* of the freeing */
     const Zone *zone;

@@ -90,6 +90,8 @@ void journal_set_storage(Journal *journal, Storage storage) {
     bool has_worsened = storage.trouble &&
                         (!journal->storage.trouble || storage.failing != journal->storage.failing);
     journal->storage = storage;
+    if (!journal_is_committing(journal) && storage.room < journal->sealed.wanted_room)
+        journal->denied_number = journal->synced_number;
     /* Those who waited for room may now have to be refused. */
     if (has_worsened)
         wake(journal, WAITING_CLIENT);

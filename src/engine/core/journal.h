@@ -28,8 +28,9 @@ typedef struct Journal {
     Batch sealed;
     BatchNumber open_number;
     BatchNumber synced_number;
-    bool wanted;    /* someone waits for the open batch */
-    Micros seal_by; /* when to commit it even so, or NEVER */
+    BatchNumber denied_number; /* the last that got less room than it asked for */
+    bool wanted;               /* someone waits for the open batch */
+    Micros seal_by;            /* when to commit it even so, or NEVER */
     Storage storage;
     List waiters[WAITER_KINDS];
     List payers; /* accounts with bytes here */

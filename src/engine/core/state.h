@@ -19,6 +19,7 @@ typedef struct Ids {
 
 /* What the load has found, for the start to act on. */
 typedef struct Loading {
+    bool is_over;
     bool has_rebooted;
     Now before_reboot;
     bool has_carried; /* some deadline is on that clock */

@@ -81,15 +81,12 @@ static Outcome ask_for_room(Transaction *transaction, size_t cost, Refusal *refu
     Client *client = client_of(transaction->runner);
     Journal *journal = journal_of(transaction);
     const Storage *storage = &journal->storage;
-    bool is_answered = client->asked.batch && client->asked.batch <= journal->synced_number;
-    if (storage->trouble ||
-        (is_answered && storage->room < client->asked.room && storage->room < cost))
+    BatchNumber asked = client->asked_for_room;
+    if (storage->trouble || (asked && asked <= journal->denied_number && storage->room < cost))
         return refuse_for_disk(storage, refusal);
-    if (!client->asked.batch || is_answered) {
-        client->asked.batch = journal->open_number;
-        client->asked.room = journal->open.wanted_room;
-        journal->wanted = true;
-    }
+    if (asked <= journal->synced_number)
+        client->asked_for_room = journal->open_number;
+    journal->wanted = true;
     return wait_for_sync(transaction);
 }
 
@@ -97,13 +94,13 @@ Outcome transaction_admit(Transaction *transaction, size_t ids, size_t cost, Ref
     const Ids *all_ids = &transaction->engine->ids;
     Journal *journal = journal_of(transaction);
     Outcome outcome = DONE;
-    if (all_ids->next + ids > all_ids->ceiling)
+    if (cost && !journal_has_room(journal, cost))
+        outcome = ask_for_room(transaction, cost, refusal);
+    else if (all_ids->next + ids > all_ids->ceiling)
         outcome = journal->storage.failing ? refuse_for_disk(&journal->storage, refusal)
                                            : wait_for_sync(transaction);
-    else if (cost && !journal_has_room(journal, cost))
-        outcome = ask_for_room(transaction, cost, refusal);
     if (outcome != UNFINISHED)
-        client_of(transaction->runner)->asked.batch = 0;
+        client_of(transaction->runner)->asked_for_room = 0;
     return outcome;
 }
 
@@ -141,8 +138,8 @@ static void record_timer(Transaction *transaction, ChangeKind kind, const Timer 
     size_t before = buffer_length(changes_of(transaction));
     TimerImage image;
     timer_image(scope, timer, &image);
-    /* All else in a progress record has its place on disk already. */
-    if (image.reason.length && kind == CHANGE_PROGRESS &&
+    /* All else in a progress record has its place on disk already. So has a reason being loaded. */
+    if (image.reason.length && kind == CHANGE_PROGRESS && transaction->engine->loading.is_over &&
         !journal_has_room(journal_of(transaction), SMALL_RECORD_BOUND))
         image.reason = SPAN("");
     /* After a correction of the clock, calendars go on from the time in the meta record. */

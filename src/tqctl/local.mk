@@ -8,7 +8,12 @@ tqctl_SOURCES = \
 	src/tqctl/commands/change.c \
 	src/tqctl/commands/cluster.c \
 	src/tqctl/commands/completion.c \
+	src/tqctl/commands/completion_scripts.c src/tqctl/commands/completion_scripts.h \
+	src/tqctl/commands/configure.c \
+	src/tqctl/commands/export.c \
+	src/tqctl/commands/follow.c src/tqctl/commands/follow.h \
 	src/tqctl/commands/help.c src/tqctl/commands/help.h \
+	src/tqctl/commands/history.c \
 	src/tqctl/commands/import.c \
 	src/tqctl/commands/list.c \
 	src/tqctl/commands/next.c \
@@ -20,6 +25,7 @@ tqctl_SOURCES = \
 	src/tqctl/commands/top.c \
 	src/tqctl/commands/upcoming.c src/tqctl/commands/upcoming.h \
 	src/tqctl/commands/wait.c \
+	src/tqctl/commands/watch.c \
 	src/tqctl/common/arguments.c src/tqctl/common/arguments.h \
 	src/tqctl/common/command.c src/tqctl/common/command.h \
 	src/tqctl/common/daemon.c src/tqctl/common/daemon.h \
@@ -27,14 +33,22 @@ tqctl_SOURCES = \
 	src/tqctl/common/options.c src/tqctl/common/options.h \
 	src/tqctl/common/scheduling.c src/tqctl/common/scheduling.h \
 	src/tqctl/common/selection.c src/tqctl/common/selection.h \
+	src/tqctl/common/settings.c src/tqctl/common/settings.h \
+	src/tqctl/common/slips.c src/tqctl/common/slips.h \
+	src/tqctl/common/survey.c src/tqctl/common/survey.h \
 	src/tqctl/common/values.c \
 	src/tqctl/output/clock.c src/tqctl/output/clock.h \
+	src/tqctl/output/details.c src/tqctl/output/details.h \
 	src/tqctl/output/entry.c src/tqctl/output/entry.h \
+	src/tqctl/output/event.c src/tqctl/output/event.h \
 	src/tqctl/output/message.c src/tqctl/output/message.h \
+	src/tqctl/output/owner.c src/tqctl/output/owner.h \
 	src/tqctl/output/progress.c src/tqctl/output/progress.h \
 	src/tqctl/output/prometheus.c \
+	src/tqctl/output/queues.c src/tqctl/output/queues.h \
 	src/tqctl/output/report.c src/tqctl/output/report.h \
 	src/tqctl/output/rows.c src/tqctl/output/rows.h \
+	src/tqctl/output/run.c src/tqctl/output/run.h \
 	src/tqctl/output/screen.c src/tqctl/output/screen.h \
 	src/tqctl/output/stats.c src/tqctl/output/stats.h \
 	src/tqctl/output/text.c src/tqctl/output/text.h \

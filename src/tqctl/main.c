@@ -9,16 +9,22 @@
 
 #include "tqctl/commands/help.h"
 #include "tqctl/common/arguments.h"
+#include "tqctl/common/slips.h"
 
 /* In the order of the help. */
 #define COMMANDS(X)                                                                                \
     X(schedule_command)                                                                            \
     X(cancel_command)                                                                              \
     X(reschedule_command)                                                                          \
+    X(trigger_command)                                                                             \
     X(list_command)                                                                                \
     X(show_command)                                                                                \
+    X(history_command)                                                                             \
     X(take_command)                                                                                \
     X(work_command)                                                                                \
+    X(pause_command)                                                                               \
+    X(resume_command)                                                                              \
+    X(configure_command)                                                                           \
     X(sleep_command)                                                                               \
     X(tick_command)                                                                                \
     X(next_command)                                                                                \
@@ -37,15 +43,18 @@ COMMANDS(DECLARE)
 const Command *const commands[] = {COMMANDS(ADDRESS) NULL};
 
 static Status run(const Arguments *arguments) {
-    if (has_option(arguments, &help_option))
+    if (has_option(arguments, &help_option)) {
         help_print(arguments->command);
-    else if (has_option(arguments, &version_option))
+        return STATUS_OK;
+    }
+    if (has_option(arguments, &version_option)) {
         puts("tqctl " PACKAGE_VERSION);
-    else if (arguments->command)
-        return arguments->command->run(arguments);
-    else
+        return STATUS_OK;
+    }
+    if (!arguments->command)
         fail(STATUS_USAGE, "usage: tqctl COMMAND [OPTION...]; `tqctl --help` lists the commands");
-    return STATUS_OK;
+    slips_refuse(arguments);
+    return arguments->command->run(arguments);
 }
 
 int main(int argc, char **argv) {

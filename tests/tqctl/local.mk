@@ -6,6 +6,8 @@ test_tqctl_SOURCES = \
 	tests/tqctl/monitoring.c \
 	tests/tqctl/recipes.c \
 	tests/tqctl/shell.c tests/tqctl/shell.h \
+	tests/tqctl/slips.c \
+	tests/tqctl/take.c \
 	tests/tqctl/timers.c \
 	tests/tqctl/times.c \
 	tests/tqctl/usage.c \

@@ -15,7 +15,7 @@ TEST(stats_shows_counters_and_queues) {
     const char *shown = shell("tqctl stats | tr -s ' '");
     assert_contains(shown, "timers: 3\n");
     assert_contains(shown, "acked: 2\n");
-    assert_contains(shown, " 2 1 1 0 0 0\n");
+    assert_contains(shown, " 2 1 1 0 0 0 ");
     assert_json(shell_json("tqctl stats --json"), "{'timers':3,'acked':2}");
 }
 

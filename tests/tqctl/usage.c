@@ -96,18 +96,24 @@ typedef struct Completion {
 
 static const Completion completions[] = {
     {"s", "schedule show sleep stats"},
-    {"--socket tqd.sock re", "reschedule"},
+    {"--socket tqd.sock resc", "reschedule"},
     {"schedule q --max", "--max-late --max-attempts"},
     {"list --state f", "failed"},
     {"list --state = r", "ready"},
     {"cancel m", "mail"},
     {"cancel '$'", "\\$\\(touch\\ pwned\\)"},
     {"help wo", "work"},
+    {"cancel mail u", "user:7"},
+    {"trigger mail --name u", "user:7"},
+    {"show mail user :", "7"},
+    {"show mail user : 7", "7"},
+    {"history mail 'a\\ '", "a\\ \\$\\(touch\\ pwned\\)"},
+    {"cancel other u", ""},
 };
 
 TEST_EACH(bash_completes, completions) {
     test_daemon();
-    assert_output(text_format("tqctl -q schedule mail --after 1h;"
+    assert_output(text_format("tqctl -q schedule mail user:7 'a $(touch pwned)' --after 1h;"
                               "tqctl -q schedule '$(touch pwned)' --after 1h;"
                               "set +e; source \"$BUILD/completion/tqctl\"; COMP_WORDS=(tqctl %s);"
                               "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _tqctl;"
@@ -118,12 +124,12 @@ TEST_EACH(bash_completes, completions) {
 
 TEST(zsh_completes) {
     test_daemon();
-    shell("tqctl -q schedule webhooks --after 1h");
+    shell("tqctl -q schedule webhooks order:1 x --after 1h");
     shell("echo 'fpath=($BUILD/completion $fpath); autoload compinit; compinit -u -D;"
           "PS1=\"ready> \"' > .zshrc");
     Terminal *terminal = terminal_start("ZDOTDIR=$PWD exec zsh -d -i");
     terminal_await(terminal, "ready>");
-    dprintf(terminal->fd, "tqctl canc\tweb\t--sta\tpen\t--js\t\n");
+    dprintf(terminal->fd, "tqctl canc\tweb\tord\t--sta\tpen\t--js\t\n");
     terminal_await(terminal, "\"cancelled\":1");
     dprintf(terminal->fd, "exit\n");
     terminal_finish(terminal, 0);

@@ -1,5 +1,6 @@
-/* cancel and reschedule, which choose their timers alike. */
+/* cancel, reschedule and trigger, which choose their timers alike. */
 #include "tqctl/common/selection.h"
+#include "tqctl/common/survey.h"
 #include "tqctl/output/progress.h"
 #include "tqctl/output/text.h"
 
@@ -8,21 +9,29 @@ typedef struct Change {
     const char *counter; /* the field of the reply that counts timers */
     const char *verb;
     bool takes_any_filter; /* also "prefix" and "all" */
+    bool one_by_one;       /* it has neither batches nor filters */
     long long count;
     long long in_flight;
 } Change;
 
-static void send_change(Change *change, TqClient *client, const TqRequest *request) {
-    TqMessage *reply = daemon_call(client, request);
+static void count_reply(TqClient *client, const TqMessage *reply, void *context) {
+    (void)client;
+    Change *change = context;
+    daemon_check_reply(reply);
     change->count += message_number(reply, change->counter);
     change->in_flight += message_number(reply, "in_flight");
-    tq_message_free(reply);
+}
+
+/* Single timers are sent ahead of their replies, so that many share one wait for the disk. */
+static void send_change(Change *change, TqClient *client, const TqRequest *request) {
+    daemon_check(client, tq_send(client, request, count_reply, change));
+    daemon_check(client, tq_drain(client, change->one_by_one ? BATCH_LIMIT : 0));
 }
 
 static void send_batches(Change *change, TqClient *client, TqRequest *request,
                          const Selection *selection) {
-    size_t done = 0;
-    for (size_t count; (count = selection_fill_batch(selection, done, BATCH_LIMIT, request));) {
+    size_t done = 0, limit = change->one_by_one ? 1 : BATCH_LIMIT;
+    for (size_t count; (count = selection_fill_batch(selection, done, limit, request));) {
         send_change(change, client, request);
         done += count;
         progress_count(change->verb, done, selection->name_count + selection->id_count);
@@ -32,7 +41,7 @@ static void send_batches(Change *change, TqClient *client, TqRequest *request,
 
 /* Says whether the request could take the whole selection as one filter. */
 static bool set_filter(const Change *change, TqRequest *request, const Selection *selection) {
-    if (selection->itemised || (selection->state && selection->prefix))
+    if (change->one_by_one || selection->itemised || (selection->state && selection->prefix))
         return false;
     if (selection->state) {
         if (strcmp(selection->state, "failed") != 0)
@@ -88,6 +97,9 @@ static bool apply(Change *change, TqRequest *request, const Arguments *arguments
         send_batches(change, client, request, &found);
         selection_free(&found);
     }
+    daemon_check(client, tq_drain(client, 0));
+    if (change->count == 0 && !has_option(arguments, &quiet_option))
+        survey_hint(client, arguments->operands[0], arguments);
     tq_close(client);
     tq_request_free(request);
 
@@ -120,6 +132,7 @@ const Command cancel_command = {
                 "tqctl cancel mail --failed\n",
     .options = OPTIONS(FILTER_OPTIONS, &names_option, OWNER_OPTIONS),
     .operand = OPERAND_QUEUE,
+    .takes_names = true,
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
 };
@@ -141,11 +154,36 @@ const Command reschedule_command = {
     .usage = "QUEUE [NAME...] OPTION...",
     .summary = "Move the next expiry of timers",
     .details = "Give --after or --at. A timer keeps its id, payload and options, and a failed\n"
-               "one starts its attempts anew.\n",
+               "one starts its attempts anew. An --every timer counts on from the new time; to\n"
+               "run it once now and leave its schedule alone, use `tqctl trigger`.\n",
     .examples = "tqctl reschedule jobs backup --at 14:30\n"
                 "tqctl reschedule mail --failed --after 0\n",
     .options = OPTIONS(FIRST_EXPIRY_OPTIONS, FILTER_OPTIONS, &names_option, OWNER_OPTIONS),
     .operand = OPERAND_QUEUE,
+    .takes_names = true,
+    .least_operands = 1,
+    .most_operands = ANY_NUMBER,
+};
+
+static Status run_trigger(const Arguments *arguments) {
+    Change change = {"trigger", "triggered", "Triggered", .one_by_one = true};
+    if (!apply(&change, request_for_queue(change.op, arguments->operands[0], arguments), arguments))
+        fail(STATUS_NOT_FOUND, "no such timer waits in \"%s\"; it may be due or running already",
+             arguments->operands[0]);
+    return STATUS_OK;
+}
+
+const Command trigger_command = {
+    .name = "trigger",
+    .run = run_trigger,
+    .usage = "QUEUE [NAME...]",
+    .summary = "Make timers expire now",
+    .details = "For a repeating timer this is an extra run, and its schedule stays as it is.\n",
+    .examples = "tqctl trigger nightly backup\n"
+                "tqctl trigger reports --prefix weekly:\n",
+    .options = OPTIONS(FILTER_OPTIONS, &names_option, OWNER_OPTIONS),
+    .operand = OPERAND_QUEUE,
+    .takes_names = true,
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
 };

@@ -7,7 +7,10 @@
 #include "base/json_scan.h"
 #include "tqctl/commands/present.h"
 #include "tqctl/common/input.h"
+#include "tqctl/common/settings.h"
+#include "tqctl/common/survey.h"
 #include "tqctl/output/progress.h"
+#include "tqctl/output/text.h"
 
 /* Requests in flight. One sync of the disk serves them all. */
 #define WINDOW 16384
@@ -21,13 +24,17 @@ typedef struct Import {
     Input input;
     TqRequest *restore;       /* for an entry that names its owner */
     TqRequest *owned_restore; /* with --group or --uid, for one that does not; else NULL */
+    bool dry_run;
     Present *present;
+    Queues queues; /* under --keep, as they were at the start */
     size_t sent;
     size_t line_numbers[2 * WINDOW]; /* a ring, of the requests in flight */
     size_t answered;
     size_t total;
     size_t refused;
     size_t restored;
+    size_t remembered;
+    size_t configured;
     size_t skipped;
 } Import;
 
@@ -36,9 +43,7 @@ static void refuse_line(Import *import, size_t number, const char *kind, const c
         notice("%s, line %zu: %s%s", import->input.name, number, kind, fault);
 }
 
-static void on_reply(TqClient *client, const TqMessage *reply, void *context) {
-    (void)client;
-    Import *import = context;
+static void count_reply(Import *import, const TqMessage *reply, size_t *successes) {
     size_t number = import->line_numbers[import->answered++ % COUNT_OF(import->line_numbers)];
     if (message_is_connection_lost(reply))
         fail(STATUS_NO_DAEMON, "the connection to the daemon was lost; import the file again");
@@ -47,7 +52,22 @@ static void on_reply(TqClient *client, const TqMessage *reply, void *context) {
     else if (tq_message_get_bool(reply, "kept"))
         import->skipped++;
     else
-        import->restored++;
+        ++*successes;
+}
+
+static void on_restored(TqClient *client, const TqMessage *reply, void *import) {
+    (void)client;
+    count_reply(import, reply, &((Import *)import)->restored);
+}
+
+static void on_remembered(TqClient *client, const TqMessage *reply, void *import) {
+    (void)client;
+    count_reply(import, reply, &((Import *)import)->remembered);
+}
+
+static void on_configured(TqClient *client, const TqMessage *reply, void *import) {
+    (void)client;
+    count_reply(import, reply, &((Import *)import)->configured);
 }
 
 static void drain(Import *import, size_t pending) {
@@ -61,35 +81,81 @@ static const char *fault_of_json(Span line) {
     return scan.error ? scan.error : "it cannot be read";
 }
 
-/* Returns the request to send the line with, or NULL if its timer is there already. */
-static TqRequest *request_for_line(Import *import, Span line) {
-    TqMessage *entry = NULL;
-    if (!(import->present || import->owned_restore) ||
-        tq_message_parse(line.bytes, line.length, &entry) < 0)
-        return import->restore;
-    TqRequest *request = import->restore;
-    if (import->present && present_claim(import->present, entry))
-        request = NULL;
-    else if (import->owned_restore && !tq_message_get(entry, "uid") &&
-             !tq_message_get(entry, "gid"))
-        request = import->owned_restore;
-    tq_message_free(entry);
-    return request;
+static void send_request(Import *import, const TqRequest *request, TqCallback callback,
+                         size_t number) {
+    import->line_numbers[import->sent++ % COUNT_OF(import->line_numbers)] = number;
+    daemon_check(import->client, tq_send(import->client, request, callback, import));
+    if (import->sent - import->answered >= WINDOW)
+        drain(import, WINDOW * 3 / 4);
+}
+
+/* Earlier lines are answered first, so that faults are reported in order. */
+static void refuse_unsent(Import *import, size_t number, const char *kind, const char *fault) {
+    drain(import, 0);
+    refuse_line(import, number, kind, fault);
+}
+
+static bool names_owner(const TqMessage *entry) {
+    return tq_message_get(entry, "uid") || tq_message_get(entry, "gid");
+}
+
+/* Returns NULL, or the name of a member that a line of settings cannot have. */
+static const char *copy_settings(TqRequest *request, const TqMessage *line) {
+    for (const TqMessage *member = tq_message_first(line, NULL); member;
+         member = tq_message_next(member))
+        if (!words_contain("queue uid gid settings", span_of(tq_message_get_key(member))))
+            return tq_message_get_key(member);
+    if (!span_starts_with(message_json(line, "settings"), SPAN("{")))
+        return "settings";
+    return request_copy_settings(request, tq_message_get(line, "settings"));
+}
+
+static void send_settings(Import *import, const TqMessage *line, size_t number) {
+    TqRequest *request = request_for_queue_of("configure", line);
+    if (!names_owner(line))
+        request_set_owner(request, import->arguments);
+    if (import->dry_run)
+        tq_request_set_bool(request, "dry_run", true);
+    Owner owner = names_owner(line) ? owner_of(line) : option_owner(import->arguments);
+    const TqMessage *existing =
+        queues_find_owned(&import->queues, message_text(line, "queue"), owner);
+    const char *fault = copy_settings(request, line);
+    if (fault)
+        refuse_unsent(import, number, "a queue's settings cannot have this: ", fault);
+    else if (tq_message_get(existing, "settings"))
+        import->skipped++;
+    else
+        send_request(import, request, on_configured, number);
+    tq_request_free(request);
+}
+
+/* `entry` is NULL if the line needed no reading here. */
+static void send_entry(Import *import, Span line, const TqMessage *entry, size_t number) {
+    bool remembered = span_equal(message_text(entry, "state"), SPAN("done"));
+    TqRequest *request =
+        import->owned_restore && !names_owner(entry) ? import->owned_restore : import->restore;
+    if (entry && !remembered && import->present && present_claim(import->present, entry))
+        import->skipped++;
+    else if (tq_request_set_entry(request, line.bytes, line.length) < 0)
+        refuse_unsent(import, number, "not one JSON object: ", fault_of_json(line));
+    else
+        send_request(import, request, remembered ? on_remembered : on_restored, number);
+}
+
+static bool mentions(Span line, Span text) {
+    return memmem(line.bytes, line.length, text.bytes, text.length);
 }
 
 static void send_line(Import *import, Span line, size_t number) {
-    TqRequest *request = request_for_line(import, line);
-    if (!request) {
-        import->skipped++;
-    } else if (tq_request_set_entry(request, line.bytes, line.length) < 0) {
-        drain(import, 0); /* so that faults are reported in the order of their lines */
-        refuse_line(import, number, "not one JSON object: ", fault_of_json(line));
-    } else {
-        import->line_numbers[import->sent++ % COUNT_OF(import->line_numbers)] = number;
-        daemon_check(import->client, tq_send(import->client, request, on_reply, import));
-        if (import->sent - import->answered >= WINDOW)
-            drain(import, WINDOW * 3 / 4);
-    }
+    TqMessage *entry = NULL;
+    if (import->present || import->owned_restore || mentions(line, SPAN("\"settings\"")) ||
+        mentions(line, SPAN("\"done\"")))
+        tq_message_parse(line.bytes, line.length, &entry);
+    if (tq_message_get(entry, "settings"))
+        send_settings(import, entry, number);
+    else
+        send_entry(import, line, entry, number);
+    tq_message_free(entry);
 }
 
 static TqRequest *new_restore(const Arguments *arguments, bool dry_run) {
@@ -101,9 +167,10 @@ static TqRequest *new_restore(const Arguments *arguments, bool dry_run) {
 }
 
 static void make_pass(Import *import, bool dry_run) {
-    import->restored = import->skipped = 0;
+    import->dry_run = dry_run;
+    import->restored = import->remembered = import->configured = import->skipped = 0;
     import->restore = new_restore(import->arguments, dry_run);
-    if (option_among(import->arguments, OPTIONS(&group_option, &uid_option)) != NULL) {
+    if (has_owner_option(import->arguments)) {
         import->owned_restore = new_restore(import->arguments, dry_run);
         request_set_owner(import->owned_restore, import->arguments);
     }
@@ -130,10 +197,14 @@ static size_t count_lines(const Input *input) {
 static void print_outcome(const Import *import, bool dry_run) {
     if (has_option(import->arguments, &json_option)) {
         printf("{\"ok\":true,\"checked\":%zu,\"imported\":%zu,\"kept\":%zu}\n", import->total,
-               dry_run ? 0 : import->restored, import->skipped);
+               dry_run ? 0 : import->total - import->skipped, import->skipped);
     } else if (wants_confirmation(import->arguments)) {
         printf("%s %zu timer%s", dry_run ? "Checked" : "Imported", import->restored,
                plural(import->restored));
+        if (import->remembered)
+            printf(", %zu remembered name%s", import->remembered, plural(import->remembered));
+        if (import->configured)
+            printf(", the settings of %zu queue%s", import->configured, plural(import->configured));
         if (import->skipped)
             printf(", and kept %zu that %s there already", import->skipped,
                    import->skipped == 1 ? "was" : "were");
@@ -153,13 +224,18 @@ static Status run_import(const Arguments *arguments) {
              import.refused > REPORT_LIMIT ? "more lines are bad; " : "");
     if (!dry_run) {
         import.present = present_load(import.client, arguments);
+        const char *if_exists = option_text(arguments, &if_exists_option);
+        if (has_option(arguments, &keep_option) || (if_exists && strcmp(if_exists, "keep") == 0))
+            import.queues = survey_queues(import.client);
         make_pass(&import, false);
+        queues_free(&import.queues);
         present_free(import.present);
     }
     if (import.refused)
         fail(STATUS_FAILED,
-             "only %zu of %zu timers were imported; mend the cause and import the file again",
-             import.restored + import.skipped, import.total);
+             "only %zu of %zu lines were imported; mend the cause and import the file again",
+             import.restored + import.remembered + import.configured + import.skipped,
+             import.total);
     print_outcome(&import, dry_run);
     input_free(&import.input);
     tq_close(import.client);
@@ -170,7 +246,7 @@ const Command import_command = {
     .name = "import",
     .run = run_import,
     .usage = "[FILE]",
-    .summary = "Restore exported timers",
+    .summary = "Restore exported queues",
     .details = "It reads standard input without a file. Every line is checked before any is\n"
                "imported. Timers that are there already are not doubled. --group and --uid\n"
                "apply to the lines that name no owner.\n",

@@ -1,35 +1,36 @@
-/* list, show and export: the same walk over the daemon's timers, in three forms. */
+/* list and show: the same walk over the daemon's timers, in two forms. */
 #include "tqctl/common/selection.h"
+#include "tqctl/common/survey.h"
 #include "tqctl/output/entry.h"
 #include "tqctl/output/rows.h"
 #include "tqctl/output/text.h"
 #include "tqctl/output/times.h"
 
 static const Option limit_option = {"limit", "N", .help = "Only the N soonest"};
+static const Option remembered_option = {"remembered",
+                                         .help = "Instead, the names that --unique remembers"};
 
 typedef struct Listing {
     const Arguments *arguments;
-    void (*write)(FILE *out, const TqMessage *entry, Micros now);
-    bool queues_only;
-    Micros now;
+    void (*write)(FILE *out, const TqMessage *entry, const EntryView *view);
+    Queues queues; /* none for JSON */
+    EntryView view;
     TqClient *client;
     Selection selection;
     Rows *rows;
 } Listing;
 
-static void write_json(FILE *out, const TqMessage *entry, Micros now) {
-    (void)now;
+static void write_json(FILE *out, const TqMessage *entry, const EntryView *view) {
+    (void)view;
     Span json = message_json(entry, NULL);
     fwrite(json.bytes, 1, json.length, out);
 }
 
 static int add_entry(const TqMessage *entry, void *context) {
     Listing *listing = context;
-    if (listing->queues_only && !tq_message_get(entry, "queue"))
-        return 0;
     FILE *row =
         rows_add(listing->rows, message_number(entry, "due_us"), message_number(entry, "id"));
-    listing->write(row, entry, listing->now);
+    listing->write(row, entry, &listing->view);
     return 0;
 }
 
@@ -39,7 +40,12 @@ static void listing_open(Listing *listing) {
     listing->selection = selection_read(listing->arguments);
     listing->client = daemon_connect(listing->arguments);
     listing->rows = rows_new();
-    listing->now = clock_wall();
+    if (option_among(listing->arguments, OPTIONS(&state_option, &failed_option,
+                                                 &remembered_option)) == &remembered_option)
+        listing->selection.state = "done";
+    if (listing->write != write_json)
+        listing->queues = survey_queues(listing->client);
+    listing->view = entry_view(&listing->queues);
 }
 
 /* Says whether the listing has any timer now. */
@@ -50,16 +56,32 @@ static bool listing_gather(Listing *listing, const char *queue, const Selection 
 
 static void listing_print(const Listing *listing, size_t limit) {
     rows_finish(listing->rows, limit);
-    if (listing->write == entry_write_row) {
+    if (listing->write == entry_write_row)
         rows_print_table(listing->rows, ENTRY_HEADINGS, stdout);
-        return;
-    }
-    for (size_t i = 0; i < rows_count(listing->rows); i++) {
-        Span row = rows_get(listing->rows, i);
-        if (listing->write == write_json)
-            text_print_json(row);
-        else
-            printf("%s%s", i ? "\n" : "", row.bytes);
+    else
+        rows_print_each(listing->rows, listing->write == write_json);
+}
+
+static void listing_hint(const Listing *listing) {
+    if (listing->arguments->operand_count > 0)
+        survey_hint(listing->client, listing->arguments->operands[0], listing->arguments);
+}
+
+/* Below the table, where it is seen however long that is. */
+static void print_problems(const Listing *listing) {
+    const Arguments *arguments = listing->arguments;
+    for (size_t i = 0; i < listing->queues.count; i++) {
+        const TqMessage *queue = listing->queues.items[i].figures;
+        if (!queue_has_problem(queue) || !survey_chooses(arguments, arguments->operands[0], queue))
+            continue;
+        fputs("Queue ", stdout);
+        text_print(stdout, message_text(queue, "queue"));
+        if (owner_compare(owner_of(queue), owner_of_caller()) != 0)
+            fputs(" of ", stdout);
+        owner_write(stdout, owner_of(queue));
+        fputs(": ", stdout);
+        queue_write_problems(stdout, queue);
+        puts(".");
     }
 }
 
@@ -67,13 +89,15 @@ static void listing_close(Listing *listing) {
     tq_close(listing->client);
     selection_free(&listing->selection);
     rows_free(listing->rows);
+    queues_free(&listing->queues);
 }
 
 static Status run_list(const Arguments *arguments) {
     size_t limit = option_number(arguments, &limit_option, INT64_MAX);
     Listing listing = {arguments, .write = entry_write_row};
     listing_open(&listing);
-    listing_gather(&listing, arguments->operands[0], &listing.selection);
+    if (!listing_gather(&listing, arguments->operands[0], &listing.selection))
+        listing_hint(&listing);
     size_t total = rows_count(listing.rows);
     listing_print(&listing, limit);
     if (wants_confirmation(arguments)) {
@@ -81,6 +105,7 @@ static Status run_list(const Arguments *arguments) {
             printf("\n%zu of %zu timers listed.\n", limit, total);
         else
             printf("%s%zu timer%s listed.\n", total ? "\n" : "", total, plural(total));
+        print_problems(&listing);
     }
     listing_close(&listing);
     return STATUS_OK;
@@ -92,32 +117,11 @@ const Command list_command = {
     .run = run_list,
     .usage = "[QUEUE]",
     .summary = "List timers, soonest first",
-    .details = "Without a queue, it lists all the timers that you may see.\n",
+    .details = "Without a queue, it lists all the timers that you may see. It marks those that\n"
+               "are failing, paused, or overdue with no worker.\n",
     .examples = "tqctl list\n"
                 "tqctl list mail --failed --json\n",
-    .options = OPTIONS(FILTER_OPTIONS, &limit_option, OWNER_OPTIONS),
-    .operand = OPERAND_QUEUE,
-    .most_operands = 1,
-};
-
-static Status run_export(const Arguments *arguments) {
-    Listing listing = {arguments, .write = write_json, .queues_only = true};
-    listing_open(&listing);
-    listing_gather(&listing, arguments->operands[0], &listing.selection);
-    listing_print(&listing, SIZE_MAX);
-    listing_close(&listing);
-    return STATUS_OK;
-}
-
-const Command export_command = {
-    .name = "export",
-    .run = run_export,
-    .usage = "[QUEUE]",
-    .summary = "Write queue timers as JSON lines",
-    .details = "Without a queue, it writes all that you may see: for root, those of every user.\n",
-    .examples = "tqctl export > timers.jsonl\n"
-                "tqctl export mail | ssh other-host tqctl import\n",
-    .options = OPTIONS(FILTER_OPTIONS, OWNER_OPTIONS),
+    .options = OPTIONS(FILTER_OPTIONS, &remembered_option, &limit_option, OWNER_OPTIONS),
     .operand = OPERAND_QUEUE,
     .most_operands = 1,
 };
@@ -156,8 +160,11 @@ static Status run_show(const Arguments *arguments) {
 
     Listing listing = {arguments, .write = entry_write_details};
     listing_open(&listing);
-    if (!gather_to_show(&listing))
-        fail(STATUS_NOT_FOUND, "no such timer; `tqctl list` shows those that there are");
+    if (!gather_to_show(&listing)) {
+        listing_hint(&listing);
+        fail(STATUS_NOT_FOUND,
+             "no such timer; see `tqctl list`, or for one that is over, `tqctl history`");
+    }
     listing_print(&listing, SIZE_MAX);
     listing_close(&listing);
     return STATUS_OK;
@@ -173,5 +180,6 @@ const Command show_command = {
                 "tqctl show --id 7 --json\n",
     .options = OPTIONS(FILTER_OPTIONS, OWNER_OPTIONS),
     .operand = OPERAND_QUEUE,
+    .takes_names = true,
     .most_operands = ANY_NUMBER,
 };

@@ -58,10 +58,12 @@ static void print_json(const Preview *preview) {
 }
 
 static Status run_next(const Arguments *arguments) {
-    Preview preview = {.zone = option_zone(arguments)};
     Problem problem;
     char *text = operands_joined(arguments);
-    if (!cron_parse(span_of(text), &preview.cron, &problem))
+    const Zone *named = option_cron_zone(arguments, text);
+    Preview preview = {.zone = named ? named : option_zone(arguments)};
+    if (!cron_parse(span_of(text), &preview.cron, &problem) ||
+        !cron_admit(&preview.cron, span_of(text), &problem))
         fail(STATUS_USAGE, "cannot use \"%.255s\": %s%s", text, problem.text,
              arguments->operand_count > 1 ? "; put the schedule in quotes" : "");
     free(text);

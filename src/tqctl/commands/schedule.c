@@ -50,12 +50,19 @@ static size_t set_payload(TqRequest *request, const Arguments *arguments) {
     return size;
 }
 
+static size_t count_items(const TqMessage *reply, const char *field) {
+    size_t count = 0;
+    for (const TqMessage *item = tq_message_first(reply, field); item; item = tq_message_next(item))
+        count++;
+    return count;
+}
+
 static void schedule_many(TqClient *client, TqRequest *request, const Selection *selection,
                           size_t payload_size, const Arguments *arguments) {
     size_t limit = BATCH_LIMIT;
     while (limit > 2 && limit * payload_size > BATCH_PAYLOAD_LIMIT)
         limit /= 2;
-    size_t done = 0, kept = 0;
+    size_t done = 0, kept = 0, updated = 0;
     for (size_t count; (count = selection_fill_batch(selection, done, limit, request));) {
         TqMessage *reply = NULL;
         int result = tq_call(client, request, &reply);
@@ -63,9 +70,8 @@ static void schedule_many(TqClient *client, TqRequest *request, const Selection 
             notice("only the first %zu names were scheduled", done);
         daemon_check_reply(reply);
         daemon_check(client, result);
-        for (const TqMessage *item = tq_message_first(reply, "kept"); item;
-             item = tq_message_next(item))
-            kept++;
+        kept += count_items(reply, "kept");
+        updated += count_items(reply, "updated");
         if (has_option(arguments, &json_option)) {
             progress_clear();
             text_print_json(message_json(reply, NULL));
@@ -77,7 +83,9 @@ static void schedule_many(TqClient *client, TqRequest *request, const Selection 
     progress_clear();
     if (!wants_confirmation(arguments))
         return;
-    printf("Scheduled %zu timer%s", done - kept, plural(done - kept));
+    printf("Scheduled %zu timer%s", done - kept - updated, plural(done - kept - updated));
+    if (updated)
+        printf(", %supdated %zu", kept ? "" : "and ", updated);
     if (kept)
         printf(", and kept %zu", kept);
     puts(".");
@@ -88,6 +96,9 @@ static Status run_schedule(const Arguments *arguments) {
     request_set_schedule(request, arguments);
     size_t payload_size = set_payload(request, arguments);
     Selection selection = selection_read(arguments);
+
+    if (has_option(arguments, &unique_option) && !selection.itemised)
+        fail(STATUS_USAGE, "--unique needs a name");
 
     TqClient *client = daemon_connect(arguments);
     if (selection.itemised && selection.name_count != 1) {
@@ -110,15 +121,19 @@ const Command schedule_command = {
     .summary = "Set a timer in a queue",
     .details = "Give --after, --at, --every or --cron. The timer is on disk when this returns,\n"
                "and its expiry waits for `tqctl work` or another subscriber. Scheduling a\n"
-               "name again replaces its timer. Several names make one timer each.\n",
+               "name again replaces its timer, or edits it if both repeat. Several names make\n"
+               "one timer each. Put names before the options, and quote values with spaces.\n",
     .examples = "tqctl schedule mail --after 15min --data 'remind Ada'\n"
                 "tqctl schedule mail --at 'tomorrow 9:00' --data-json '{\"to\":7}'\n"
+                "tqctl schedule orders order:7 --after 0 --unique 1d\n"
                 "tqctl schedule jobs --name backup --cron '30 2 * * *' --tz Europe/Berlin\n",
-    .options = OPTIONS(FIRST_EXPIRY_OPTIONS, &every_option, &cron_option, &until_option,
-                       &count_option, &name_option, &names_option, IF_EXISTS_OPTIONS,
-                       PAYLOAD_OPTIONS, &slack_option, &jitter_option, &max_late_option,
-                       &max_attempts_option, &durable_option, &no_durable_option, OWNER_OPTIONS),
+    .options =
+        OPTIONS(FIRST_EXPIRY_OPTIONS, &every_option, &cron_option, &until_option, &count_option,
+                &name_option, &names_option, IF_EXISTS_OPTIONS, PAYLOAD_OPTIONS, &slack_option,
+                &jitter_option, &max_late_option, &max_attempts_option, &unique_option,
+                &durable_option, &no_durable_option, OWNER_OPTIONS),
     .operand = OPERAND_QUEUE,
+    .takes_names = true,
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
 };

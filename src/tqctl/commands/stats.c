@@ -1,5 +1,5 @@
 #include "tqctl/output/stats.h"
-#include "tqctl/common/daemon.h"
+#include "tqctl/common/survey.h"
 #include "tqctl/output/text.h"
 
 static const Option prometheus_option = {"prometheus",
@@ -21,8 +21,12 @@ static void print_part(const TqMessage *stats, const char *label,
     putchar('\n');
 }
 
-static void print_for_people(const TqMessage *stats) {
+static void print_for_people(const Queues *queues) {
+    const TqMessage *stats = queues->stats;
     print_part(stats, "version", stats_write_daemon);
+    print_label("queues");
+    queues_write_health(stdout, queues);
+    putchar('\n');
     print_number(stats, "protocol");
     print_number(stats, "timers");
     print_number(stats, "connections");
@@ -31,20 +35,22 @@ static void print_for_people(const TqMessage *stats) {
     putchar('\n');
     for (const Counter *counter = stats_counters; counter->name; counter++)
         print_number(stats, counter->name);
-    stats_write_queues(stdout, stats, SIZE_MAX);
+    queues_write_table(stdout, queues, SIZE_MAX);
 }
 
 static Status run_stats(const Arguments *arguments) {
     const Option *format = option_among(arguments, OPTIONS(&json_option, &prometheus_option));
     TqClient *client = daemon_connect(arguments);
-    TqMessage *stats = daemon_stats(client);
+    Queues queues = survey_queues(client);
+    if (format != &json_option)
+        survey_last_runs(client, &queues);
     if (format == &json_option)
-        text_print_json(message_json(stats, NULL));
+        text_print_json(message_json(queues.stats, NULL));
     else if (format == &prometheus_option)
-        stats_print_prometheus(stats);
+        stats_print_prometheus(&queues);
     else
-        print_for_people(stats);
-    tq_message_free(stats);
+        print_for_people(&queues);
+    queues_free(&queues);
     tq_close(client);
     return STATUS_OK;
 }
@@ -54,7 +60,7 @@ const Command stats_command = {
     .aliases = "status",
     .run = run_stats,
     .usage = "",
-    .summary = "Show counters, lateness and queue depths",
+    .summary = "Show what is wrong, counters and queue depths",
     .details = "Counters are for the whole daemon; the queues are those that you may see.\n",
     .examples = "tqctl stats\n"
                 "tqctl stats --prometheus > tqd.prom\n",

@@ -1,40 +1,58 @@
-#include <errno.h>
-#include <stdio.h>
-
-#include "tqctl/output/entry.h"
-#include "tqctl/worker/consumer.h"
+/* take: an expiry is acknowledged only once its line has left this process. */
+#include "tqctl/commands/follow.h"
 
 #define DEFAULT_PREFETCH 128
+#define DEFAULT_LEASE (30 * MINUTE)
+#define SHORTEST_LEASE (10 * MILLISECOND)
+#define EXTENSIONS_PER_LEASE 3
 
 static const Option prefetch_option = {"prefetch", "N",
                                        .help = "Take up to N expiries ahead (default 128)"};
 
 typedef struct Take {
-    const Arguments *arguments;
-    int error; /* of the first write that failed */
+    TqRequest *subscribe;
+    TqRequest *unsubscribe;
+    int64_t prefetch;
 } Take;
 
-/* An expiry is acknowledged only once its line has left this process. */
-static void print_delivery(void *context, Consumer *consumer, Delivery *delivery,
-                           const TqMessage *event) {
-    Take *take = context;
-    if (!take->error) {
-        event_print(event, has_option(take->arguments, &json_option));
-        if (fflush(stdout) != 0 || ferror(stdout)) {
-            take->error = errno;
-            consumer_stop(consumer, STATUS_FAILED);
-        }
-    }
-    consumer_settle(consumer, delivery, take->error ? "tqctl take could not print it" : NULL);
+/* A send fails only with the connection, which the loop then reports. */
+static void subscribe(Follower *follower) {
+    Take *take = follower->context;
+    int64_t prefetch = follower->to_print < take->prefetch ? follower->to_print : take->prefetch;
+    tq_request_set_integer(take->subscribe, "prefetch", prefetch);
+    tq_send(follower->client, prefetch ? take->subscribe : take->unsubscribe, NULL, NULL);
+}
+
+/* Near the end of --count the prefetch shrinks first, so that no job is taken only to go back. */
+static void acknowledge(Follower *follower, const int64_t *receipts, size_t count) {
+    if (follower->to_print < ((Take *)follower->context)->prefetch)
+        subscribe(follower);
+    for (size_t i = 0; i < count; i++)
+        if (receipts[i])
+            tq_ack(follower->client, receipts[i]);
+}
+
+static void extend(Follower *follower, const int64_t *receipts, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (receipts[i])
+            tq_extend(follower->client, receipts[i]);
 }
 
 static Status run_take(const Arguments *arguments) {
-    static const ConsumerHooks hooks = {.deliver = print_delivery};
-    Take take = {.arguments = arguments};
-    int64_t prefetch = option_number(arguments, &prefetch_option, DEFAULT_PREFETCH);
-    Status status = consumer_run(arguments, prefetch, &hooks, &take);
-    if (take.error)
-        fail(STATUS_FAILED, "cannot write the output: %s", strerror(take.error));
+    static const FollowerHooks hooks = {subscribe, acknowledge, extend};
+    Take take = {
+        .subscribe = request_for_queue("subscribe", arguments->operands[0], arguments),
+        .unsubscribe = request_for_queue("unsubscribe", arguments->operands[0], arguments),
+        .prefetch = option_number(arguments, &prefetch_option, DEFAULT_PREFETCH),
+    };
+    Micros lease = option_duration(arguments, &lease_option, DEFAULT_LEASE);
+    if (lease != 0 && lease < SHORTEST_LEASE)
+        fail(STATUS_USAGE, "--lease must be at least 10ms, or 0 for no limit");
+    tq_request_set_micros(take.subscribe, "lease", lease);
+    Status status =
+        follower_run(&(Follower){arguments, &hooks, &take, .period = lease / EXTENSIONS_PER_LEASE});
+    tq_request_free(take.subscribe);
+    tq_request_free(take.unsubscribe);
     return status;
 }
 
@@ -44,7 +62,8 @@ const Command take_command = {
     .run = run_take,
     .usage = "QUEUE",
     .summary = "Print and acknowledge each expiry of a queue",
-    .details = "It consumes what it prints. To look without taking, use `tqctl list`.\n",
+    .details = "It consumes what it prints, and hands back the rest with no attempt counted.\n"
+               "To look without taking, use `tqctl watch`.\n",
     .examples = "tqctl take mail\n"
                 "tqctl take mail --count 1 --json\n",
     .options = OPTIONS(&count_option, &prefetch_option, &lease_option, OWNER_OPTIONS),

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "tqctl/commands/upcoming.h"
+#include "tqctl/common/survey.h"
 #include "tqctl/output/entry.h"
 #include "tqctl/output/rows.h"
 #include "tqctl/output/screen.h"
@@ -14,6 +15,8 @@
 #define SHORTEST_INTERVAL (10 * MILLISECOND)
 #define FIRST_VIEW_PATIENCE (100 * MILLISECOND)
 #define PRINTED_VIEW_ROWS 40
+/* The last run takes a request for each queue, at each update. */
+#define LAST_RUNS_LIMIT 200
 #define RATES_PER_LINE 4
 #define BAR_WIDTH 44
 /* The rows of the histogram start at 16 us, and each joins three buckets: a factor of eight. */
@@ -21,43 +24,46 @@
 #define FIRST_ROW_LAST_BUCKET 4
 #define BUCKETS_PER_ROW 3
 /* The lines that are always there: summary, rates and histogram, with their spacing. */
-#define FIXED_LINES (2 + 4 + 2 + HISTOGRAM_ROWS)
+#define FIXED_LINES (3 + 4 + 2 + HISTOGRAM_ROWS)
 
 static const Option interval_option = {"interval", "DURATION",
                                        .help = "The time between updates (default 1s)"};
 
 typedef struct Top {
     TqClient *client;
-    TqMessage *stats;
-    TqMessage *previous; /* NULL at first, when rates are since the daemon started */
+    Queues queues;
+    Queues previous; /* empty at first, when rates are since the daemon started */
     Upcoming upcoming;
     bool interactive;
 } Top;
 
 static long long change_of(const Top *top, const char *counter) {
-    return message_number(top->stats, counter) - message_number(top->previous, counter);
+    return message_number(top->queues.stats, counter) -
+           message_number(top->previous.stats, counter);
 }
 
 static void take_reading(Top *top) {
-    tq_message_free(top->previous);
-    top->previous = top->stats;
-    top->stats = daemon_stats(top->client);
+    queues_free(&top->previous);
+    top->previous = top->queues;
+    top->queues = survey_queues(top->client);
+    if (top->queues.count <= LAST_RUNS_LIMIT)
+        survey_last_runs(top->client, &top->queues);
     /* A connection survives a restart of the daemon, and its counters may not. */
-    if (change_of(top, "uptime_us") < 0 || change_of(top, "requests") < 0) {
-        tq_message_free(top->previous);
-        top->previous = NULL;
-    }
+    if (change_of(top, "uptime_us") < 0 || change_of(top, "requests") < 0)
+        queues_free(&top->previous);
 }
 
 static void write_summary(FILE *out, const Top *top) {
-    stats_write_daemon(out, top->stats);
+    stats_write_daemon(out, top->queues.stats);
     fprintf(out, "  %s%s%s%s\n", style(STYLE_DIM), time_text(clock_wall()).text,
             top->interactive ? "  (q quits)" : "", style(STYLE_PLAIN));
-    long long timers = message_number(top->stats, "timers");
-    long long clients = message_number(top->stats, "connections");
+    long long timers = message_number(top->queues.stats, "timers");
+    long long clients = message_number(top->queues.stats, "connections");
     fprintf(out, "%lld timer%s, %lld client%s, memory ", timers, plural(timers), clients,
             plural(clients));
-    stats_write_memory(out, top->stats);
+    stats_write_memory(out, top->queues.stats);
+    fputs("\nqueues: ", out);
+    queues_write_health(out, &top->queues);
     fputc('\n', out);
 }
 
@@ -96,12 +102,13 @@ static void write_histogram(FILE *out, const TqMessage *stats) {
     }
 }
 
-static void write_upcoming(FILE *out, const Soonest *soonest, size_t limit) {
-    Micros now = clock_wall();
+static void write_upcoming(FILE *out, const Top *top, size_t limit) {
+    const Soonest *soonest = &top->upcoming.known;
+    EntryView view = entry_view(&top->queues);
     Rows *rows = rows_new();
     for (size_t i = 0; i < soonest->count; i++)
-        if (message_number(soonest->entries[i], "due_us") > now)
-            entry_write_row(rows_add(rows, 0, 0), soonest->entries[i], now);
+        if (message_number(soonest->entries[i], "due_us") > view.now)
+            entry_write_row(rows_add(rows, 0, 0), soonest->entries[i], &view);
     rows_finish(rows, limit);
     fputs(rows_count(rows) ? "\n" : "", out);
     rows_print_table(rows, ENTRY_HEADINGS, out);
@@ -113,9 +120,9 @@ static void write_view(FILE *out, const Top *top, size_t height) {
     write_summary(out, top);
     write_rates(out, top);
     size_t room = height > FIXED_LINES + 6 ? height - FIXED_LINES : 6;
-    room -= stats_write_queues(out, top->stats, room / 2 - 2);
-    write_upcoming(out, &top->upcoming.known, room - 2);
-    write_histogram(out, top->stats);
+    room -= queues_write_table(out, &top->queues, room / 2 - 2);
+    write_upcoming(out, top, room - 2);
+    write_histogram(out, top->queues.stats);
 }
 
 static void draw(const Top *top) {
@@ -147,11 +154,11 @@ static bool show_until(Top *top, Micros deadline) {
 
 static void print_view(Top *top, const Arguments *arguments) {
     if (has_option(arguments, &json_option)) {
-        text_print_json(message_json(top->stats, NULL));
+        text_print_json(message_json(top->queues.stats, NULL));
     } else {
         while (upcoming_step(&top->upcoming, top->client))
             continue;
-        fputs(top->previous ? "\n" : "", stdout);
+        fputs(top->previous.stats ? "\n" : "", stdout);
         write_view(stdout, top, PRINTED_VIEW_ROWS);
     }
     output_flush();
@@ -182,8 +189,8 @@ static Status run_top(const Arguments *arguments) {
     if (top.interactive)
         screen_close();
     upcoming_free(&top.upcoming);
-    tq_message_free(top.stats);
-    tq_message_free(top.previous);
+    queues_free(&top.queues);
+    queues_free(&top.previous);
     tq_close(top.client);
     return STATUS_OK;
 }

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "tqctl/common/daemon.h"
-#include "tqctl/output/entry.h"
+#include "tqctl/output/event.h"
 #include "tqctl/output/progress.h"
 #include "tqctl/output/times.h"
 
@@ -22,7 +22,7 @@ static void on_expiry(TqClient *client, const TqMessage *event, void *context) {
     wait->remaining--;
     progress_clear();
     if (wait->prints)
-        event_print(event, has_option(wait->arguments, &json_option));
+        event_write(stdout, event, has_option(wait->arguments, &json_option));
 }
 
 /* Frees the request. */
@@ -48,12 +48,15 @@ static Status run_sleep(const Arguments *arguments) {
         fail(STATUS_USAGE, "give a duration or --until; usage: tqctl sleep %s",
              arguments->command->usage);
     Micros (*read_clock)(void) = until ? clock_wall : clock_elapsed;
-    Micros time = until ? option_time(arguments, &until_option) : operands_duration(arguments);
+    Micros time = until ? option_deadline(arguments, &until_option) : operands_duration(arguments);
     Micros start = read_clock();
     Micros end = until ? time : start + time;
 
     TqRequest *schedule = must(tq_request_new("schedule"));
-    tq_request_set_micros(schedule, until ? "at" : "after", time);
+    if (until)
+        request_set_time(schedule, "at", time);
+    else
+        tq_request_set_micros(schedule, "after", time);
     Wait wait = {arguments, .prints = has_option(arguments, &json_option), .remaining = 1};
     TqClient *client = start_timer(&wait, schedule);
     bool draws = !has_option(arguments, &quiet_option) && progress_is_wanted();

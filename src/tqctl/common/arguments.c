@@ -81,6 +81,14 @@ static void check_choice(const Option *option, char *value) {
         *value = (char)tolower((unsigned char)*value);
 }
 
+/* As when a script's variable is empty: `--name $name --keep`. */
+static bool is_known_option(const Command *command, const char *word) {
+    if (!command || strncmp(word, "--", 2) != 0)
+        return false;
+    Search search = {.name = {word + 2, strcspn(word + 2, "=")}};
+    return search_list(&search, command->options) || search_list(&search, global_options);
+}
+
 /* Takes the option at `words`, and returns the last word that it used. */
 static char **take_option(Arguments *arguments, char **words) {
     char *word = *words;
@@ -95,7 +103,7 @@ static char **take_option(Arguments *arguments, char **words) {
                         (option->value_is_optional && !(words[1] && find_choice(option, words[1])));
     if (!value && !stands_alone) {
         value = *++words;
-        if (!value)
+        if (!value || is_known_option(arguments->command, value))
             fail(STATUS_USAGE, "--%s needs a value: --%s %s", option->name, option->name,
                  option->value);
     }
@@ -104,7 +112,8 @@ static char **take_option(Arguments *arguments, char **words) {
     if (has_option(arguments, option) && !option->repeatable)
         fail(STATUS_USAGE, "--%s is given twice", option->name);
 
-    arguments->given[arguments->given_count++] = (Given){option, value ? value : ""};
+    arguments->given[arguments->given_count++] =
+        (Given){option, value ? value : "", words + 1, arguments->operand_count};
     return words;
 }
 
@@ -118,8 +127,7 @@ static void check_against_command(const Arguments *arguments) {
              arguments->operands[command->most_operands], command->name, command->usage);
 }
 
-/* A negative number is an operand, as is a dash alone. */
-static bool is_option(const char *word) {
+bool word_is_option(const char *word) {
     return word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
 }
 
@@ -133,11 +141,12 @@ static void take_words(Arguments *arguments, char **word) {
     for (; *word; word++) {
         if (!options_ended && strcmp(*word, "--") == 0) {
             options_ended = true;
+            arguments->operands_before_dashes = arguments->operand_count;
             /* Else `work -- sh -c ...` would take "sh" for its queue. */
             if (named && arguments->command->runs_program &&
                 arguments->operand_count < own_operands(arguments->command))
                 break;
-        } else if (!options_ended && is_option(*word)) {
+        } else if (!options_ended && word_is_option(*word)) {
             word = take_option(arguments, word);
         } else if (!arguments->command) {
             arguments->command = command_find(*word);
@@ -155,6 +164,7 @@ void arguments_parse(Arguments *arguments, int argc, char **argv) {
     *arguments = (Arguments){
         .given = must(calloc(argc + 1, sizeof(Given))),
         .operands = must(calloc(argc + 1, sizeof(char *))),
+        .operands_before_dashes = ANY_NUMBER,
     };
     /* Options may come before the command that defines them, so a first pass only finds that. */
     take_words(arguments, argv + (argc > 0));

@@ -30,6 +30,7 @@ typedef struct Command {
     size_t least_operands;
     size_t most_operands;
     Operand operand;
+    bool takes_names;  /* the operands after the queue are names of timers */
     bool runs_program; /* after the queue, if it takes one, every word belongs to the program */
 } Command;
 

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/json_write.h"
+#include "calendar/instant.h"
 #include "tqctl/output/progress.h"
 
 /* Large enough that the daemon's bound on a page's size is what ends it. */
@@ -99,10 +101,36 @@ void daemon_walk(TqClient *client, TqRequest *list,
 }
 
 void request_set_owner(TqRequest *request, const Arguments *arguments) {
-    int64_t number;
-    const Option *option = option_owner(arguments, &number);
-    if (option != NULL)
-        tq_request_set_integer(request, option == &group_option ? "gid" : "uid", number);
+    Owner owner = option_owner(arguments);
+    if (has_owner_option(arguments))
+        tq_request_set_integer(request, owner.is_group ? "gid" : "uid", owner.number);
+}
+
+TqRequest *request_for_queue_of(const char *op, const TqMessage *message) {
+    static const char *const fields[] = {"queue", "uid", "gid"};
+    TqRequest *request = must(tq_request_new(op));
+    for (const char *const *field = fields; field < END_OF(fields); field++) {
+        Span json = message_json(message, *field);
+        if (json.length > 0)
+            tq_request_set_json(request, *field, json.bytes, json.length);
+    }
+    return request;
+}
+
+TqMessage *queue_identity(const char *queue, const Arguments *arguments) {
+    Buffer json = {0};
+    buffer_append(&json, SPAN("{\"queue\":"));
+    json_write_string(&json, span_of(queue));
+    if (has_owner_option(arguments)) {
+        Owner owner = option_owner(arguments);
+        buffer_append(&json, owner.is_group ? SPAN(",\"gid\":") : SPAN(",\"uid\":"));
+        json_write_integer(&json, owner.number);
+    }
+    buffer_append(&json, SPAN("}"));
+    TqMessage *identity;
+    tq_message_parse(buffer_span(&json).bytes, buffer_length(&json), &identity);
+    buffer_free(&json);
+    return must(identity);
 }
 
 TqRequest *request_for_queue(const char *op, const char *queue, const Arguments *arguments) {
@@ -117,12 +145,17 @@ void request_set_text(TqRequest *request, const char *field, const char *text, c
         fail(STATUS_USAGE, "%s is not UTF-8 text", source);
 }
 
+/* The daemon takes an early time as text only: as a number, it would be a delay sent by mistake. */
+void request_set_time(TqRequest *request, const char *field, Micros time) {
+    tq_request_set_string(request, field, instant_format(time, 0, (char[INSTANT_TEXT_SIZE]){0}));
+}
+
 bool request_set_first_expiry(TqRequest *request, const Arguments *arguments) {
     const Option *option = option_among(arguments, OPTIONS(&after_option, &at_option));
     if (option == &after_option)
         tq_request_set_micros(request, "after", option_duration(arguments, option, 0));
     else if (option == &at_option)
-        tq_request_set_micros(request, "at", option_time(arguments, option));
+        request_set_time(request, "at", option_deadline(arguments, option));
     return option != NULL;
 }
 

@@ -24,6 +24,11 @@ void daemon_walk(TqClient *client, TqRequest *list,
 
 /* A request for that queue, with its owner from --group or --uid. */
 TqRequest *request_for_queue(const char *op, const char *queue, const Arguments *arguments);
+/* The same, for the queue that a message names by "queue", "uid" and "gid". */
+TqRequest *request_for_queue_of(const char *op, const TqMessage *message);
+/* Such a message, for a queue on the command line. The caller frees it. */
+TqMessage *queue_identity(const char *queue, const Arguments *arguments);
+void request_set_time(TqRequest *request, const char *field, Micros time);
 void request_set_owner(TqRequest *request, const Arguments *arguments);
 /* `source` names the argument that the text came from, for when it is not UTF-8. */
 void request_set_text(TqRequest *request, const char *field, const char *text, const char *source);

@@ -46,11 +46,21 @@ Lines input_lines(const Input *input) {
     return (Lines){.rest = all};
 }
 
-static bool is_blank(Span line) {
-    for (size_t i = 0; i < line.length; i++)
-        if (!strchr(" \t\r", line.bytes[i]))
-            return false;
-    return true;
+/* Spreadsheets and web pages pad with the no-break space. */
+static const Span spaces[] = {{" ", 1}, {"\t", 1}, {"\r", 1}, {"\xc2\xa0", 2}};
+
+static bool drop_a_space(Span *line) {
+    for (const Span *space = spaces; space < END_OF(spaces); space++) {
+        if (space->length > line->length)
+            continue;
+        bool leads = span_starts_with(*line, *space);
+        if (leads ||
+            memcmp(line->bytes + line->length - space->length, space->bytes, space->length) == 0) {
+            *line = (Span){line->bytes + (leads ? space->length : 0), line->length - space->length};
+            return true;
+        }
+    }
+    return false;
 }
 
 bool lines_next(Lines *lines, Span *line) {
@@ -63,10 +73,10 @@ bool lines_next(Lines *lines, Span *line) {
         lines->number++;
 
         *line = input_unmarked(*line);
-        if (is_blank(*line))
+        while (drop_a_space(line))
             continue;
-        line->length -= line->bytes[line->length - 1] == '\r';
-        return true;
+        if (line->length > 0)
+            return true;
     }
     return false;
 }

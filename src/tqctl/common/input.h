@@ -21,5 +21,5 @@ void input_free(Input *input);
 Span input_unmarked(Span text);
 
 Lines input_lines(const Input *input);
-/* Takes the next line that is not blank, without its byte-order mark or line ending. */
+/* Takes the next line that is not blank, without a byte-order mark, or space at either end. */
 bool lines_next(Lines *lines, Span *line);

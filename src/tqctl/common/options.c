@@ -17,9 +17,9 @@ const Option id_option = {"id", "ID", .help = "The timer with this id; may be re
 const Option prefix_option = {"prefix", "TEXT", .help = "The timers whose names start with TEXT"};
 const Option state_option = {"state", "STATE", "Those that are pending, ready, leased or failed",
                              .choices = "pending ready leased failed"};
-const Option failed_option = {"failed", .help = "The same as --state failed"};
+const Option failed_option = {"failed", .help = "Those that failed; in list and show, failing too"};
 const Option all_option = {"all", .help = "Every timer", .letter = 'a'};
-const Option keep_option = {"keep", .help = "If the name has an expiry ahead, leave that timer"};
+const Option keep_option = {"keep", .help = "If a job of that name waits to run, leave it"};
 const Option if_exists_option = {"if-exists", "ACTION",
                                  "replace (the default), or keep as --keep does",
                                  .choices = "replace keep"};
@@ -34,10 +34,9 @@ const Option slack_option = {"slack", "DURATION",
 const Option jitter_option = {"jitter", "DURATION", .help = "Add one random offset below this"};
 const Option max_late_option = {"max-late", "DURATION",
                                 .help = "Skip an expiry that is later than this"};
-const Option max_attempts_option = {"max-attempts", "N",
-                                    .help = "Fail after N deliveries (default 25)"};
+const Option max_attempts_option = {"max-attempts", "N", .help = "Give a job up after N attempts"};
 const Option unique_option = {"unique", "DURATION",
-                              .help = "Set no second job of the name, until this long after"};
+                              .help = "Run a name once, and remember it this long after"};
 const Option durable_option = {"durable", "BOOL", "Whether it is kept on disk (default true)",
                                .choices = "true false yes no on off 1 0",
                                .value_is_optional = true};

@@ -8,9 +8,9 @@
 #include <stddef.h>
 
 typedef struct Option {
-    const char *name;    /* without its dashes */
-    const char *value;   /* what help calls its value; NULL if it takes none */
-    const char *help;    /* without quotes or brackets, which completion scripts would misread */
+    const char *name;  /* without its dashes */
+    const char *value; /* what help calls its value; NULL if it takes none */
+    const char *help;
     const char *aliases; /* other names, with spaces between */
     const char *choices; /* the only values that it takes, likewise */
     char letter;

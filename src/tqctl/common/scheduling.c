@@ -10,10 +10,8 @@ typedef struct Field {
 } Field;
 
 static const Field duration_fields[] = {
-    {&every_option, "every"},
-    {&slack_option, "slack"},
-    {&jitter_option, "jitter"},
-    {&max_late_option, "max_late"},
+    {&every_option, "every"},       {&slack_option, "slack"},   {&jitter_option, "jitter"},
+    {&max_late_option, "max_late"}, {&unique_option, "unique"},
 };
 
 static const Field number_fields[] = {
@@ -28,12 +26,12 @@ static void set_times(TqRequest *request, const Arguments *arguments) {
     if (!request_set_first_expiry(request, arguments) && !repeats)
         fail(STATUS_USAGE, "say when: give --after, --at, --every or --cron");
     if (has_option(arguments, &until_option))
-        tq_request_set_micros(request, "until", option_time(arguments, &until_option));
+        request_set_time(request, "until", option_time(arguments, &until_option));
 
-    const char *zone = has_option(arguments, &tz_option) ? zone_name(option_zone(arguments)) : NULL;
+    const Zone *zone = option_cron_zone(arguments, cron);
     if (cron) {
         request_set_text(request, "cron", cron, "--cron");
-        tq_request_set_string(request, "tz", zone ? zone : caller_zone_name());
+        tq_request_set_string(request, "tz", zone ? zone_name(zone) : caller_zone_name());
     }
 }
 
@@ -60,16 +58,37 @@ void request_set_schedule(TqRequest *request, const Arguments *arguments) {
     set_options(request, arguments);
 }
 
+/* In the zone that the caller named, so that they recognise the time that they typed. */
+static void print_time(Micros time, const Arguments *arguments) {
+    const Zone *zone = option_cron_zone(arguments, option_text(arguments, &cron_option));
+    fputs(zoned_time_text(time, zone ? zone : caller_zone(NULL)).text, stdout);
+    if (zone)
+        printf(" %s", zone_name(zone));
+}
+
+static void confirm(const TqMessage *reply, const Arguments *arguments) {
+    Micros due = message_number(reply, "due_us"), now = clock_wall();
+    bool kept = tq_message_get_bool(reply, "kept");
+    if (kept && has_option(arguments, &unique_option)) {
+        printf("Kept timer %lld: a job of that name is set, or was done lately.\n",
+               message_number(reply, "id"));
+        return;
+    }
+    printf("%s timer %lld for ",
+           kept                                    ? "Kept"
+           : tq_message_get_bool(reply, "updated") ? "Updated"
+                                                   : "Scheduled",
+           message_number(reply, "id"));
+    print_time(due, arguments);
+    printf(" (%s)%s.\n", due > now || due < now - SECOND ? relative_text(due, now).text : "due now",
+           tq_message_get_bool(reply, "replaced") ? "; it replaced one of that name" : "");
+}
+
 void schedule_one(TqClient *client, const TqRequest *request, const Arguments *arguments) {
     TqMessage *reply = daemon_call(client, request);
-    Micros due = message_number(reply, "due_us");
     if (has_option(arguments, &json_option))
         text_print_json(message_json(reply, NULL));
-    else if (!has_option(arguments, &quiet_option))
-        printf("%s timer %lld for %s (%s)%s.\n",
-               tq_message_get_bool(reply, "kept") ? "Kept" : "Scheduled",
-               message_number(reply, "id"), time_text(due).text,
-               due > clock_wall() ? relative_text(due, clock_wall()).text : "due now",
-               tq_message_get_bool(reply, "replaced") ? "; it replaced one of that name" : "");
+    else if (wants_confirmation(arguments))
+        confirm(reply, arguments);
     tq_message_free(reply);
 }

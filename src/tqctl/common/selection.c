@@ -1,20 +1,20 @@
 #include "tqctl/common/selection.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "tqctl/common/input.h"
 #include "tqctl/output/text.h"
 
 #define NAME_LIMIT 255
 
-/* Lets through the entries of one owner, which the daemon cannot do across queues. */
-typedef struct OwnerFilter {
-    const Option *option;
-    int64_t number;
+/* Lets through what the daemon cannot choose itself. */
+typedef struct Filter {
+    bool has_owner; /* across queues */
+    Owner owner;
+    bool drops_failed; /* an earlier walk had them */
     int (*visit)(const TqMessage *entry, void *context);
     void *context;
-} OwnerFilter;
+} Filter;
 
 void selection_add_name(Selection *selection, Span name) {
     selection->names = array_grow(selection->names, selection->name_count, sizeof(char *));
@@ -121,12 +121,21 @@ size_t selection_fill_batch(const Selection *selection, size_t first, size_t lim
     return count;
 }
 
-static int visit_if_owned(const TqMessage *entry, void *context) {
-    const OwnerFilter *filter = context;
-    int64_t gid = tq_message_get_integer(entry, "gid", -1);
-    int64_t uid = gid < 0 ? tq_message_get_integer(entry, "uid", geteuid()) : -1;
-    bool owned = (filter->option == &group_option ? gid : uid) == filter->number;
-    return owned ? filter->visit(entry, filter->context) : 0;
+static int visit_filtered(const TqMessage *entry, void *context) {
+    const Filter *filter = context;
+    if (filter->has_owner && owner_compare(owner_of(entry), filter->owner) != 0)
+        return 0;
+    if (filter->drops_failed && span_equal(message_text(entry, "state"), SPAN("failed")))
+        return 0;
+    return filter->visit(entry, filter->context);
+}
+
+static void walk_items(const Selection *selection, TqClient *client, TqRequest *list,
+                       Filter *filter) {
+    if (!selection->itemised)
+        daemon_walk(client, list, visit_filtered, filter);
+    for (size_t i = 0; selection_fill_batch(selection, i, 1, list); i++)
+        daemon_walk(client, list, visit_filtered, filter);
 }
 
 void selection_walk(const Selection *selection, TqClient *client, const char *queue,
@@ -134,23 +143,21 @@ void selection_walk(const Selection *selection, TqClient *client, const char *qu
                     int (*visit)(const TqMessage *entry, void *context), void *context) {
     TqRequest *list =
         queue ? request_for_queue("list", queue, arguments) : must(tq_request_new("list"));
-    OwnerFilter filter = {.visit = visit, .context = context};
-    if (!queue) {
+    Filter filter = {!queue && has_owner_option(arguments), option_owner(arguments), .visit = visit,
+                     .context = context};
+    if (!queue)
         tq_request_set_bool(list, "all", true);
-        filter.option = option_owner(arguments, &filter.number);
-        if (filter.option != NULL) {
-            visit = visit_if_owned;
-            context = &filter;
-        }
-    }
     request_set_text(list, "prefix", selection->prefix, "--prefix");
     tq_request_set_string(list, "state", selection->state);
     if (!with_data)
         tq_request_set_bool(list, "data", false);
+    walk_items(selection, client, list, &filter);
 
-    if (!selection->itemised)
-        daemon_walk(client, list, visit, context);
-    for (size_t i = 0; selection_fill_batch(selection, i, 1, list); i++)
-        daemon_walk(client, list, visit, context);
+    if (selection->adds_failing) {
+        tq_request_unset(list, "state");
+        tq_request_set_bool(list, "failing", true);
+        filter.drops_failed = true;
+        walk_items(selection, client, list, &filter);
+    }
     tq_request_free(list);
 }

@@ -14,7 +14,8 @@ typedef struct Selection {
     const char *prefix;
     const char *state;
     bool all;
-    bool itemised; /* names or ids were given, if only as an empty file */
+    bool adds_failing; /* repeating timers whose latest expiry failed, whatever their state */
+    bool itemised;     /* names or ids were given, if only as an empty file */
 } Selection;
 
 /* The operands after the first are names. */

@@ -2,11 +2,14 @@
 #include <grp.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/buffer.h"
+#include "calendar/cron.h"
 #include "calendar/duration.h"
 #include "calendar/when.h"
 #include "tqctl/common/arguments.h"
+#include "tqctl/output/text.h"
 #include "tqctl/output/times.h"
 
 #define NUMBER_LIMIT (INT64_C(1) << 53)
@@ -36,13 +39,30 @@ int64_t option_number(const Arguments *arguments, const Option *option, int64_t 
     return number;
 }
 
+/* Tables show a duration as "in 2h" or "every 2h". */
+static const char *without_preposition(const char *text) {
+    for (const char *words = "in every"; *words;) {
+        Span word = words_take(&words);
+        if (strncasecmp(text, word.bytes, word.length) == 0 && text[word.length] == ' ')
+            return text + word.length + 1;
+    }
+    return text;
+}
+
+/* A bare negative number is what a script computes for a deadline that has passed. */
+static Micros read_duration(const char *text, const char *dashes, const char *source) {
+    Micros length;
+    Problem problem;
+    if (!duration_parse(span_of(without_preposition(text)), &length, &problem))
+        fail(STATUS_USAGE, "%s%s: %s", dashes, source, problem.text);
+    if (length < 0 && text[strspn(text, "-.0123456789")])
+        fail(STATUS_USAGE, "%s%s: \"%s\" is negative; for no wait, give 0", dashes, source, text);
+    return length;
+}
+
 Micros option_duration(const Arguments *arguments, const Option *option, Micros fallback) {
     const char *text = option_text(arguments, option);
-    Micros length = fallback;
-    Problem problem;
-    if (text && !duration_parse(span_of(text), &length, &problem))
-        fail(STATUS_USAGE, "--%s: %s", option->name, problem.text);
-    return length;
+    return text ? read_duration(text, "--", option->name) : fallback;
 }
 
 const Zone *option_zone(const Arguments *arguments) {
@@ -53,12 +73,29 @@ const Zone *option_zone(const Arguments *arguments) {
     return zone;
 }
 
+const Zone *option_cron_zone(const Arguments *arguments, const char *cron) {
+    const char *chosen = option_text(arguments, &tz_option);
+    const Zone *zone = caller_zone(chosen);
+    Problem problem;
+    if (cron && !cron_zone(span_of(cron), chosen, &zone, &problem))
+        fail(STATUS_USAGE, "cannot use \"%.255s\": %s", cron, problem.text);
+    return *zone_name(zone) ? zone : NULL;
+}
+
 Micros option_time(const Arguments *arguments, const Option *option) {
     Micros time;
     Problem problem;
     if (!when_parse(option_text(arguments, option), option_zone(arguments), clock_wall(), &time,
                     &problem))
         fail(STATUS_USAGE, "--%s: %s", option->name, problem.text);
+    return time;
+}
+
+Micros option_deadline(const Arguments *arguments, const Option *option) {
+    Micros time = option_time(arguments, option), now = clock_wall();
+    if (time < now - SECOND && !has_option(arguments, &quiet_option))
+        notice("--%s: that time was %s, so it is due at once", option->name,
+               relative_text(time, now).text);
     return time;
 }
 
@@ -82,12 +119,14 @@ static int64_t user_number(const char *name) {
     return user->pw_uid;
 }
 
-const Option *option_owner(const Arguments *arguments, int64_t *number) {
-    const Option *option = option_among(arguments, OPTIONS(&group_option, &uid_option));
-    if (option != NULL)
-        *number =
-            (option == &group_option ? group_number : user_number)(option_text(arguments, option));
-    return option;
+Owner option_owner(const Arguments *arguments) {
+    const Option *option = option_among(arguments, OPTIONS(OWNER_OPTIONS));
+    if (!option)
+        return owner_of_caller();
+    const char *name = option_text(arguments, option);
+    /* Tables show a group with an @. */
+    return option == &group_option ? (Owner){true, group_number(name + (*name == '@'))}
+                                   : (Owner){false, user_number(name)};
 }
 
 char *operands_joined(const Arguments *arguments) {
@@ -102,10 +141,7 @@ char *operands_joined(const Arguments *arguments) {
 
 Micros operands_duration(const Arguments *arguments) {
     char *text = operands_joined(arguments);
-    Micros length;
-    Problem problem;
-    if (!duration_parse(span_of(text), &length, &problem))
-        fail(STATUS_USAGE, "%s: %s", arguments->command->name, problem.text);
+    Micros length = read_duration(text, "", arguments->command->name);
     free(text);
     return length;
 }

@@ -39,27 +39,76 @@ static void print_label_value(Span text) {
 static void print_queue_labels(const char *name, const TqMessage *queue) {
     printf("tqd_%s{queue=", name);
     print_label_value(message_text(queue, "queue"));
-    if (tq_message_get(queue, "gid"))
-        printf(",gid=\"%lld\"", message_number(queue, "gid"));
-    else
-        printf(",uid=\"%lld\"", (long long)tq_message_get_integer(queue, "uid", geteuid()));
+    Owner owner = owner_of(queue);
+    printf(",%s=\"%lld\"", owner.is_group ? "gid" : "uid", (long long)owner.number);
 }
 
-static void print_queues(const TqMessage *stats) {
-    static const char *const states[] = {STATS_STATES};
-    const TqMessage *first = tq_message_first(stats, "queues");
+static double read_subscribers(const TqMessage *queue) {
+    return (double)message_number(queue, "subscribers");
+}
+
+static double read_paused(const TqMessage *queue) {
+    return tq_message_get_bool(queue, "paused");
+}
+
+static double read_failing(const TqMessage *queue) {
+    return (double)message_number(queue, "failing");
+}
+
+static double read_overdue(const TqMessage *queue) {
+    return queue_lacks_worker(queue) ? (double)message_number(queue, "ready") : 0;
+}
+
+static double read_oldest_ready(const TqMessage *queue) {
+    return seconds(message_number(queue, "oldest_ready_us"));
+}
+
+static const struct QueueGauge {
+    const char *name;
+    const char *meaning;
+    double (*read)(const TqMessage *queue);
+} queue_gauges[] = {
+    {"queue_subscribers", "Subscribers of a queue.", read_subscribers},
+    {"queue_paused", "1 while a queue is paused.", read_paused},
+    {"queue_failing", "Repeating timers whose latest expiry failed.", read_failing},
+    {"queue_overdue", "Ready timers of a queue that is not paused and has no subscriber.",
+     read_overdue},
+    {"queue_oldest_ready_seconds", "The longest wait of a ready timer; 0 if there is none.",
+     read_oldest_ready},
+};
+
+static void print_last_runs(const Queues *queues) {
+    static const char name[] = "queue_last_run_timestamp_seconds";
+    print_header(name, "gauge", "When the latest run in a queue's history ended, and how.");
+    for (size_t i = 0; i < queues->count; i++) {
+        const TqMessage *run = queues->items[i].last_run;
+        if (!run)
+            continue;
+        print_queue_labels(name, queues->items[i].figures);
+        fputs(",outcome=", stdout);
+        print_label_value(message_text(run, "outcome"));
+        printf("} %.6f\n", seconds(message_number(run, "ended_us")));
+    }
+}
+
+static void print_queues(const Queues *queues) {
+    static const char *const states[] = {QUEUE_STATES};
     print_header("queue_timers", "gauge", "Timers in a queue, by state.");
-    for (const TqMessage *queue = first; queue; queue = tq_message_next(queue)) {
+    for (size_t i = 0; i < queues->count; i++) {
         for (const char *const *state = states; state < END_OF(states); state++) {
-            print_queue_labels("queue_timers", queue);
-            printf(",state=\"%s\"} %lld\n", *state, message_number(queue, *state));
+            print_queue_labels("queue_timers", queues->items[i].figures);
+            printf(",state=\"%s\"} %lld\n", *state,
+                   message_number(queues->items[i].figures, *state));
         }
     }
-    print_header("queue_subscribers", "gauge", "Subscribers of a queue.");
-    for (const TqMessage *queue = first; queue; queue = tq_message_next(queue)) {
-        print_queue_labels("queue_subscribers", queue);
-        printf("} %lld\n", message_number(queue, "subscribers"));
+    for (const struct QueueGauge *gauge = queue_gauges; gauge < END_OF(queue_gauges); gauge++) {
+        print_header(gauge->name, "gauge", gauge->meaning);
+        for (size_t i = 0; i < queues->count; i++) {
+            print_queue_labels(gauge->name, queues->items[i].figures);
+            printf("} %.15g\n", gauge->read(queues->items[i].figures));
+        }
     }
+    print_last_runs(queues);
 }
 
 static void print_lateness(const TqMessage *stats) {
@@ -114,7 +163,8 @@ static void print_cluster(const TqMessage *cluster) {
                  message_number(cluster, "inbox_refused"));
 }
 
-void stats_print_prometheus(const TqMessage *stats) {
+void stats_print_prometheus(const Queues *queues) {
+    const TqMessage *stats = queues->stats;
     print_header("build_info", "gauge", "The version of the daemon.");
     printf("tqd_build_info{version=");
     print_label_value(message_text(stats, "version"));
@@ -137,7 +187,7 @@ void stats_print_prometheus(const TqMessage *stats) {
         print_metric(name, "counter", counter->meaning, message_number(stats, counter->name));
     }
     print_lateness(stats);
-    print_queues(stats);
+    print_queues(queues);
     if (tq_message_get(stats, "cluster"))
         print_cluster(tq_message_get(stats, "cluster"));
 }

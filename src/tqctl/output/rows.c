@@ -6,7 +6,7 @@
 #include "tqctl/output/report.h"
 #include "tqctl/output/text.h"
 
-#define COLUMN_LIMIT 12
+#define COLUMN_LIMIT 16
 #define GAP 2
 
 typedef struct Row {
@@ -80,8 +80,14 @@ void rows_finish(Rows *rows, size_t limit) {
         rows->count = limit;
 }
 
-Span rows_get(const Rows *rows, size_t position) {
-    return span_of(rows->text + rows->items[position].offset);
+void rows_print_each(const Rows *rows, bool as_json) {
+    for (size_t position = 0; position < rows->count; position++) {
+        const char *row = rows->text + rows->items[position].offset;
+        if (as_json)
+            text_print_json(span_of(row));
+        else
+            printf("%s%s", position ? "\n" : "", row);
+    }
 }
 
 static Span take_cell(const char **row) {

@@ -21,7 +21,9 @@ size_t rows_count(const Rows *rows);
 
 /* Ends the adding, orders the rows and keeps the first `limit`. */
 void rows_finish(Rows *rows, size_t limit);
-Span rows_get(const Rows *rows, size_t position);
+
+/* To standard output: as lines of JSON, or else as paragraphs. */
+void rows_print_each(const Rows *rows, bool as_json);
 
 /* Aligns the rows under headings, which have tabs between them too. A heading that starts with '>'
  * aligns to the right. A column with nothing in it is left out, and other empty cells show "-". */

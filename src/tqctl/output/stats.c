@@ -1,7 +1,5 @@
 #include "tqctl/output/stats.h"
 
-#include "tqctl/output/entry.h"
-#include "tqctl/output/rows.h"
 #include "tqctl/output/text.h"
 #include "tqctl/output/times.h"
 
@@ -16,7 +14,7 @@ const Counter stats_counters[] = {
     {"skipped", "Expiries skipped for being later than max_late."},
     {"acked", "Deliveries acknowledged."},
     {"retried", "Deliveries handed back to be retried."},
-    {"failed", "Timers that ran out of attempts."},
+    {"failed", "Expiries that were given up."},
     {0},
 };
 
@@ -70,25 +68,4 @@ void stats_write_percentiles(FILE *out, const TqMessage *stats) {
             rough_duration_text(message_number(lateness, "p99_us")).text,
             rough_duration_text(message_number(lateness, "p999_us")).text,
             rough_duration_text(message_number(lateness, "max_us")).text);
-}
-
-size_t stats_write_queues(FILE *out, const TqMessage *stats, size_t limit) {
-    static const char *const counts[] = {"timers", STATS_STATES, "subscribers"};
-    Rows *rows = rows_new();
-    for (const TqMessage *queue = tq_message_first(stats, "queues"); queue;
-         queue = tq_message_next(queue)) {
-        FILE *row = rows_add(rows, -message_number(queue, "timers"), 0);
-        text_print(row, message_text(queue, "queue"));
-        fputc('\t', row);
-        owner_write(row, queue);
-        for (const char *const *count = counts; count < END_OF(counts); count++)
-            fprintf(row, "\t%lld", message_number(queue, *count));
-    }
-    rows_finish(rows, limit);
-    size_t lines = rows_count(rows) ? rows_count(rows) + 2 : 0;
-    fputs(lines ? "\n" : "", out);
-    rows_print_table(
-        rows, "QUEUE\tOWNER\t>TIMERS\t>PENDING\t>READY\t>LEASED\t>FAILED\t>SUBSCRIBERS", out);
-    rows_free(rows);
-    return lines;
 }

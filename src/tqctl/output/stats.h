@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/micros.h"
-#include "tqctl/output/message.h"
+#include "tqctl/output/queues.h"
 #include "tqctl/output/report.h"
 
 #define LATENESS_BUCKETS 24
@@ -16,8 +16,6 @@ typedef struct Counter {
 
 /* The last has no name. */
 extern const Counter stats_counters[];
-/* The states that a queue counts its timers by. */
-#define STATS_STATES "pending", "ready", "leased", "failed"
 
 /* Bucket i counts lateness below 2^i microseconds that no earlier bucket does. The last has no
  * upper bound. */
@@ -28,7 +26,4 @@ void stats_write_daemon(FILE *out, const TqMessage *stats);
 void stats_write_memory(FILE *out, const TqMessage *stats);
 void stats_write_percentiles(FILE *out, const TqMessage *stats);
 
-/* A table of the `limit` largest queues. Returns the lines that it took. */
-size_t stats_write_queues(FILE *out, const TqMessage *stats, size_t limit);
-
-void stats_print_prometheus(const TqMessage *stats);
+void stats_print_prometheus(const Queues *queues);

@@ -1,6 +1,7 @@
 #include "tqctl/output/text.h"
 
 #include <locale.h>
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -136,15 +137,34 @@ void text_print_short(FILE *out, Span text, size_t limit) {
         fputs("...", out);
 }
 
-void text_print_json(Span json) {
+void text_print_styled(FILE *out, Style colour, Span text) {
+    fputs(colour == STYLE_PLAIN ? "" : style(colour), out);
+    text_print(out, text);
+    fputs(colour == STYLE_PLAIN ? "" : style(STYLE_PLAIN), out);
+}
+
+void series_add(Series *series, const char *format, ...) {
+    fprintf(series->out, "%s%s", series->count++ ? ", " : "", style(series->style));
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(series->out, format, arguments);
+    va_end(arguments);
+    fputs(style(STYLE_PLAIN), series->out);
+}
+
+void text_write_json(FILE *out, Span json) {
     static int terminal = -1;
     if (terminal < 0)
         terminal = isatty(STDOUT_FILENO);
     if (terminal)
-        print_escaped(stdout, json, SIZE_MAX, escape_as_json);
+        print_escaped(out, json, SIZE_MAX, escape_as_json);
     else
-        fwrite(json.bytes, 1, json.length, stdout);
-    putchar('\n');
+        fwrite(json.bytes, 1, json.length, out);
+    fputc('\n', out);
+}
+
+void text_print_json(Span json) {
+    text_write_json(stdout, json);
 }
 
 /* Returns the length of the longest beginning that fits in `*columns`, and takes its width off. */

@@ -32,9 +32,21 @@ bool text_is_utf8(Span text);
 void text_print(FILE *out, Span text);
 /* The same, ending in "..." if the text has more than `limit` characters. */
 void text_print_short(FILE *out, Span text, size_t limit);
+void text_print_styled(FILE *out, Style colour, Span text);
+
+/* Remarks of tqctl's own, with commas between. */
+typedef struct Series {
+    FILE *out;
+    Style style;
+    size_t count;
+} Series;
+
+void series_add(Series *series, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* One line of JSON on standard output: byte for byte, but on a terminal with equivalent escapes. */
 void text_print_json(Span json);
+/* The same, to a stream whose text is meant for standard output. */
+void text_write_json(FILE *out, Span json);
 
 /* For text that the functions above wrote, mixed with styles: the columns that it takes, and its
  * longest beginning that fits in `columns`. */

@@ -32,6 +32,10 @@ const Zone *caller_zone(const char *name) {
     return zone;
 }
 
+bool zone_exists(const char *name) {
+    return zones_find(zones(), span_of(name), &(Problem){0});
+}
+
 static bool is_always_utc(const Zone *zone) {
     ZonePeriod period = zone_period_at(zone, clock_wall());
     return !zone_is_missing(zone) && period.offset == 0 && period.end == NEVER;
@@ -85,26 +89,43 @@ static char *put_weekday_and_time(char *out, Micros local) {
     return put_date_and_time(stpcpy(out, " "), local);
 }
 
+/* Whether the clocks show this time for the second time, so that without its offset it would be
+ * read back as the first. */
+static bool is_second_pass(Micros time, ZonePeriod period) {
+    return period.previous_offset > period.offset &&
+           time < period.start + (period.previous_offset - period.offset);
+}
+
+static char *put_offset(char *out, Micros offset) {
+    int minutes = (int)(imaxabs(offset) / MINUTE);
+    return put_part(put_part(stpcpy(out, " "), offset < 0 ? '-' : '+', minutes / 60, 2), ':',
+                    minutes % 60, 2);
+}
+
 Phrase time_text(Micros time) {
+    ZonePeriod period = zone_period_at(caller_zone(NULL), time);
     Phrase phrase = {""};
-    put_weekday_and_time(phrase.text, zone_to_local(caller_zone(NULL), time));
+    char *end = put_weekday_and_time(phrase.text, time + period.offset);
+    if (is_second_pass(time, period))
+        put_offset(end, period.offset);
     return phrase;
 }
 
 Phrase zoned_time_text(Micros time, const Zone *zone) {
     Micros offset = zone_offset_at(zone, time);
-    int minutes = (int)(imaxabs(offset) / MINUTE);
     Phrase phrase = {""};
-    char *out = stpcpy(put_weekday_and_time(phrase.text, time + offset), " ");
-    put_part(put_part(out, offset < 0 ? '-' : '+', minutes / 60, 2), ':', minutes % 60, 2);
+    put_offset(put_weekday_and_time(phrase.text, time + offset), offset);
     return phrase;
 }
 
 Phrase precise_time_text(Micros time) {
-    Micros local = zone_to_local(caller_zone(NULL), time);
+    ZonePeriod period = zone_period_at(caller_zone(NULL), time);
+    Micros local = time + period.offset;
     Phrase phrase = {""};
-    put_part(put_date_and_time(phrase.text, local), '.', civil_from_local(local).microsecond / 1000,
-             3);
+    char *end = put_part(put_date_and_time(phrase.text, local), '.',
+                         civil_from_local(local).microsecond / 1000, 3);
+    if (is_second_pass(time, period))
+        put_offset(end, period.offset);
     return phrase;
 }
 

@@ -11,6 +11,7 @@ typedef struct Phrase {
 
 /* The zone of that name; for NULL the caller's, which is $TZ or else the host's. */
 const Zone *caller_zone(const char *name);
+bool zone_exists(const char *name);
 /* The database's name for the zone in $TZ, or NULL if the caller uses the host's zone. */
 const char *caller_zone_name(void);
 

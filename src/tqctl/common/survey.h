@@ -1,0 +1,17 @@
+/* What the daemon says of the queues that the caller may see. */
+#pragma once
+
+#include "tqctl/common/daemon.h"
+#include "tqctl/output/queues.h"
+
+/* The caller frees them. */
+Queues survey_queues(TqClient *client);
+/* Gives each queue its latest run. */
+void survey_last_runs(TqClient *client, Queues *queues);
+
+/* Whether the command line means this queue. Without a `name` it means all, or all of one owner. */
+bool survey_chooses(const Arguments *arguments, const char *name, const TqMessage *queue);
+
+/* For a command that found nothing in `queue`: if there is no such queue, but another owner has one
+ * of that name or the name is near another, says so. Returns whether the queue exists. */
+bool survey_hint(TqClient *client, const char *queue, const Arguments *arguments);

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/json_escape.h"
 #include "base/json_scan.h"
+#include "base/utf8.h"
 #include "libtq/text.h"
 
 #define REPLACEMENT_CHARACTER 0xFFFD
@@ -30,47 +32,6 @@ static bool take(Pass *pass, char expected) {
     return true;
 }
 
-/* The code unit of a \uXXXX at `text`, or -1. */
-static int code_unit(const char *text) {
-    if (text[0] != '\\' || text[1] != 'u' || strspn(text + 2, "0123456789abcdefABCDEF") < 4)
-        return -1;
-    char digits[] = {text[2], text[3], text[4], text[5], '\0'};
-    return (int)strtol(digits, NULL, 16);
-}
-
-static char *put_utf8(char *out, int code) {
-    static const unsigned char lead[] = {0x00, 0xC0, 0xE0, 0xF0};
-    int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-    *out++ = (char)(lead[trailing] | code >> (6 * trailing));
-    while (trailing-- > 0)
-        *out++ = (char)(0x80 | (code >> (6 * trailing) & 0x3F));
-    return out;
-}
-
-/* Consumes an escape, or a surrogate pair of them. Returns its code point, or -1. */
-static int read_escape(Pass *pass) {
-    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = memchr(letters, pass->at[1], sizeof letters - 1);
-    if (letter) {
-        pass->at += 2;
-        return meanings[letter - letters];
-    }
-
-    int high = code_unit(pass->at);
-    if (high < 0)
-        return -1;
-    pass->at += 6;
-    if (high < 0xD800 || high > 0xDFFF)
-        return high;
-
-    int low = code_unit(pass->at);
-    if (high > 0xDBFF || low < 0xDC00 || low > 0xDFFF)
-        return REPLACEMENT_CHARACTER;
-    pass->at += 6;
-    return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
-}
-
 /* Decoding never makes text longer, so it can write behind where it reads. */
 static bool read_string(Pass *pass, Span *string) {
     if (!take(pass, '"'))
@@ -86,10 +47,12 @@ static bool read_string(Pass *pass, Span *string) {
             *out++ = *pass->at++;
             continue;
         }
-        int code = read_escape(pass);
+        size_t length;
+        int code = json_unescape(pass->at, &length);
         if (code < 0)
             return false;
-        out = put_utf8(out, code);
+        pass->at += length;
+        out = utf8_put(out, is_surrogate(code) ? REPLACEMENT_CHARACTER : code);
     }
     pass->at++;
     *out = '\0';

@@ -55,6 +55,10 @@ static bool is_cron(const char *text) {
     return cron_parse(span_of(text), &(Cron){0}, &(Problem){0});
 }
 
+static bool is_count(const char *text) {
+    return consists_of(text, DIGITS);
+}
+
 static bool is_key(const char *word) {
     return consists_of(word, DIGITS) && strlen(word) > TIME_DIGITS;
 }
@@ -89,7 +93,13 @@ static bool is_all_letters(const char *word) {
 /* After a bare number, any word may be meant as its unit, in any spelling or language. */
 static bool duration_goes_on(const char *value, const char *word, bool is_name) {
     bool lacks_unit = consists_of(value, DIGITS ".") && !consists_of(value, "0.");
-    return reads_as_time(word) || (is_name && lacks_unit && is_all_letters(word));
+    char with_unit[JOINED_SIZE]; /* "1h", of `1 h30` */
+    int letters = (int)strcspn(word, DIGITS);
+    snprintf(with_unit, sizeof with_unit, "%s%.*s", value, letters, word);
+    bool may_be_unit =
+        is_all_letters(word) ||
+        (letters > 0 && consists_of(word + letters, DIGITS) && is_duration(with_unit));
+    return reads_as_time(word) || (is_name && lacks_unit && may_be_unit);
 }
 
 static bool time_goes_on(const char *value, const char *word, bool is_name) {
@@ -107,10 +117,17 @@ static bool text_goes_on(const char *value, const char *word, bool is_name) {
     return is_name;
 }
 
+static bool count_goes_on(const char *value, const char *word, bool is_name) {
+    (void)value;
+    return is_name &&
+           words_contain("time times run runs attempt attempts tries retries", span_of(word));
+}
+
 static const ValueKind kinds[] = {
     {"DURATION", is_duration, duration_goes_on},
     {"TIME", is_time, time_goes_on},
     {"CRON", is_cron, cron_goes_on},
+    {"N", is_count, count_goes_on},
     {"TEXT", NULL, text_goes_on},
     {"NAME", NULL, text_goes_on},
 };
@@ -158,6 +175,19 @@ static void refuse_split_value(const Arguments *arguments, const Given *given) {
         fail(STATUS_USAGE, "if it is, write --%s '%s'%s", option, joined, otherwise);
     fail(STATUS_USAGE, "give --%s one value, in quotes%s%s", option,
          reads_as_zone(word) ? ", and a zone with --tz" : "", otherwise);
+}
+
+/* `--keep false` would keep a timer called "false". */
+static void refuse_value_of_flag(const Given *given) {
+    const char *word = given->following[0];
+    if (*given->value || !word || given->operands_before == 0)
+        return;
+    Suggestion nearest = {.typed = span_of(word)};
+    suggestion_offer(&nearest, "false");
+    if (nearest.best || words_contain("yes no on off", span_of(word)) ||
+        strcasecmp(word, "true") == 0)
+        fail(STATUS_USAGE, "\"%s\" is no value of --%s; if it is a name, put it before the options",
+             word, given->option->name);
 }
 
 /* `schedule q tomorrow --at 9:00` would fire today. */
@@ -246,7 +276,9 @@ void slips_refuse(const Arguments *arguments) {
     }
     for (size_t i = 0; i < arguments->given_count; i++) {
         refuse_split_value(arguments, &arguments->given[i]);
-        if (command->takes_names)
+        if (command->takes_names) {
+            refuse_value_of_flag(&arguments->given[i]);
             refuse_day_before_time(arguments, &arguments->given[i]);
+        }
     }
 }

@@ -5,6 +5,9 @@
 
 #define LONGEST_NAME 255
 #define ID_END (INT64_C(1) << 53)
+#define DEEPEST_PAYLOAD 64
+/* A larger payload gains nothing from a batch. */
+#define LARGEST_MERGED_PAYLOAD (32 * 1024)
 /* Well inside what the protocol allows. */
 #define SAFE_DELAY (3650 * DAY)
 #define SAFE_INSTANT (INT64_C(4102444800) * SECOND) /* the year 2100 */
@@ -19,6 +22,8 @@ Span tq_role_field(Role role, bool array) {
         return array ? SPAN("receipts") : SPAN("receipt");
     case ROLE_AFTER:
         return SPAN("after");
+    case ROLE_DATA:
+        return array ? SPAN("payloads") : SPAN("data");
     default:
         return SPAN("at");
     }
@@ -45,6 +50,10 @@ bool tq_role_takes_micros(Role role, int64_t value_us) {
     if (role == ROLE_AFTER)
         return value_us > -SAFE_DELAY && value_us < SAFE_DELAY;
     return role == ROLE_AT && value_us >= 0 && value_us < SAFE_INSTANT;
+}
+
+bool tq_role_takes_json(Role role, Span json, unsigned depth) {
+    return role == ROLE_DATA && json.length <= LARGEST_MERGED_PAYLOAD && depth <= DEEPEST_PAYLOAD;
 }
 
 void tq_write_micros(Buffer *out, int64_t value_us) {

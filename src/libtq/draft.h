@@ -1,7 +1,7 @@
 /* A request on its way to the outbox, cut into what a batch shares and what it lists.
  *
- *     {"op":"schedule","queue":"q"  ,"name":  "a"  ,"after":  30  }
- *     \---------- shape ---------/    key   value    time   value
+ *     {"op":"schedule","queue":"q"  ,"name":"a"  ,"after":30  ,"data":[1,2]  }
+ *     \---------- shape ---------/  \-- key --/  \-- time -/  \-- payload -/
  */
 #pragma once
 
@@ -17,6 +17,7 @@ typedef enum Role {
     ROLE_RECEIPT,
     ROLE_AFTER, /* times */
     ROLE_AT,
+    ROLE_DATA, /* the payload */
     ROLE_COUNT,
 } Role;
 
@@ -29,6 +30,7 @@ typedef struct Draft {
     Span shape;
     Column key;
     Column time;
+    Column payload;
     bool alone; /* it must have a line, and so a reply, of its own */
 } Draft;
 
@@ -40,6 +42,7 @@ Span tq_role_field(Role role, bool array);
 bool tq_role_takes_string(Role role, Span value);
 bool tq_role_takes_integer(Role role, int64_t value);
 bool tq_role_takes_micros(Role role, int64_t value_us);
+bool tq_role_takes_json(Role role, Span json, unsigned depth);
 
 /* As a number of seconds, exactly. */
 void tq_write_micros(Buffer *out, int64_t value_us);

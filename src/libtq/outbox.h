@@ -19,6 +19,7 @@ typedef struct Outbox {
     Buffer shape;
     BatchColumn key;
     BatchColumn time;
+    BatchColumn payload; /* has one value for as long as the batch shares it */
 } Outbox;
 
 /* Returns 1 if the request shares the line, and so the reply, of the one before it; 0 if it starts

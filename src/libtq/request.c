@@ -114,6 +114,10 @@ static Span field_value(const Field *field) {
     return text_skip(buffer_span(&field->text), field->value_at);
 }
 
+static bool is_payload(const Field *field, unsigned depth) {
+    return tq_role_takes_json(field->role, field_value(field), depth);
+}
+
 static void field_put_string(Field *field, Span value) {
     if (is_utf8(value))
         json_write_string(&field->text, value);
@@ -131,12 +135,14 @@ static void field_put_json(Field *field, Span json) {
     buffer_commit(&field->text, out + json.length);
 }
 
-static void field_put_checked_json(Field *field, Span json) {
-    JsonMember checked;
+/* Returns how deeply the value nests. */
+static unsigned field_put_checked_json(Field *field, Span json) {
+    JsonMember checked = {0};
     if (json_scan_value(text_trim(json), &checked))
         field->error = -EBADMSG;
     else
         field_put_json(field, checked.value);
+    return checked.depth;
 }
 
 TqRequest *tq_request_new(const char *op) {
@@ -186,7 +192,7 @@ int tq_request_set_integer(TqRequest *request, const char *field, int64_t value)
     if (!target)
         return -ENOMEM;
     json_write_integer(&target->text, value);
-    target->can_vary = tq_role_takes_integer(target->role, value);
+    target->can_vary = tq_role_takes_integer(target->role, value) || is_payload(target, 0);
     return field_end(target);
 }
 
@@ -209,7 +215,7 @@ int tq_request_set_string(TqRequest *request, const char *field, const char *val
         return -ENOMEM;
     Span text = span_of(value);
     field_put_string(target, text);
-    target->can_vary = tq_role_takes_string(target->role, text);
+    target->can_vary = tq_role_takes_string(target->role, text) || is_payload(target, 0);
     return field_end(target);
 }
 
@@ -218,6 +224,7 @@ int tq_request_set_text(TqRequest *request, const char *field, const char *text,
     if (!target)
         return -ENOMEM;
     json_write_string(&target->text, (Span){text, length});
+    target->can_vary = is_payload(target, 0);
     return field_end(target);
 }
 
@@ -226,7 +233,8 @@ int tq_request_set_json(TqRequest *request, const char *field, const char *json,
     if (!target)
         return -ENOMEM;
 
-    field_put_checked_json(target, (Span){json, length});
+    unsigned depth = field_put_checked_json(target, (Span){json, length});
+    target->can_vary = is_payload(target, depth);
     return field_end(target);
 }
 
@@ -339,7 +347,8 @@ Span tq_request_value(const TqRequest *request, const char *field) {
 static bool op_has_batches(Span op, const Draft *draft) {
     Role key = draft->key.role;
     if (span_equal(op, SPAN("\"schedule\"")))
-        return key == ROLE_NAME || key == ROLE_NONE; /* tq_run adds the name */
+        return key == ROLE_NAME ||
+               key == ROLE_NONE; /* tq_run adds a name, and payloads need none */
     if (span_equal(op, SPAN("\"cancel\"")) || span_equal(op, SPAN("\"reschedule\"")))
         return key == ROLE_NAME || key == ROLE_ID;
     if (span_equal(op, SPAN("\"release\"")))
@@ -348,14 +357,17 @@ static bool op_has_batches(Span op, const Draft *draft) {
 }
 
 static void draft_add(Draft *draft, Buffer *shape, const Field *field) {
-    Column *column = field->role >= ROLE_AFTER ? &draft->time : &draft->key;
+    Column *column = field->role == ROLE_DATA    ? &draft->payload
+                     : field->role >= ROLE_AFTER ? &draft->time
+                                                 : &draft->key;
     if (field->can_vary && column->role == ROLE_NONE) {
         *column = (Column){field->role, field_value(field)};
         return;
     }
     buffer_append(shape, buffer_span(&field->text));
-    /* An array of times belongs to an explicit batch, and must not pass for a merged one's. */
-    if (field->needs_alone || (field->role && span_starts_with(field_value(field), SPAN("["))))
+    /* A batch can share only a single time: an array of them would pass for its own. */
+    bool shared = column == &draft->time && !span_starts_with(field_value(field), SPAN("["));
+    if (field->needs_alone || (field->role && !shared))
         draft->alone = true;
 }
 

@@ -179,8 +179,9 @@ int tq_request_set_entry(TqRequest *request, const char *json, size_t length);
  *
  * With a NULL callback only a refusal is reported (tq_on_error), and the library merges
  * neighbouring requests into batches, which are several times faster: those that differ only in
- * their "name", "id" or "receipt" and in an "after" or "at" set by tq_request_set_micros(). A
- * request that might be refused for those fields travels alone, so it cannot fail the others. */
+ * their "name", "id" or "receipt", their "data", and an "after" or "at" set by
+ * tq_request_set_micros(). A request that might be refused for those fields travels alone, so it
+ * cannot fail the others. */
 int tq_send(TqClient *client, const TqRequest *request, TqCallback callback, void *userdata);
 
 /* Queues one line as it is, with or without its newline; a newline inside is -EINVAL. Returns 1, or

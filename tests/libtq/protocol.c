@@ -203,3 +203,96 @@ TEST(a_callback_may_make_a_blocking_call) {
     assert_ok(tq_loop(client));
     ck_assert_int_eq(timers, 0);
 }
+
+static int count_own_payload(const TqMessage *entry, void *count) {
+    const char *name = tq_message_get_string(entry, "name", NULL);
+    *(int *)count += strncmp(tq_message_get_string(entry, "data", NULL), name, strlen(name)) == 0;
+    return 0;
+}
+
+TEST_EACH(requests_with_their_own_payloads_are_merged, payload_sizes) {
+    TqClient *client = connect_to(tqd_start()->socket);
+    TqRequest *schedule = queue_request("schedule");
+    const char *padding = text_repeat("x", payload_sizes[_i]);
+    for (int i = 0; i < 1100; i++) {
+        tq_request_set_string(schedule, "name", text_format("%d.", i));
+        tq_request_set_string(schedule, "data", text_format("%d.%s", i, padding));
+        tq_request_set_micros(schedule, "after", HOUR_US + i);
+        assert_ok(tq_send(client, schedule, NULL, NULL));
+    }
+    assert_ok(tq_drain(client, 0));
+    ck_assert_int_lt(stat_of(client, "requests"), 200);
+    int count = 0;
+    assert_ok(tq_list(client, queue_request("list"), count_own_payload, &count, NULL));
+    ck_assert_int_eq(count, 1100);
+}
+
+TEST(a_payload_that_nests_too_deeply_does_not_fail_its_neighbours) {
+    TqClient *client = connect_to(tqd_start()->socket);
+    TqRequest *schedule = queue_request("schedule");
+    Record errors = {0};
+    tq_on_error(client, record_timer, &errors);
+    tq_request_set_micros(schedule, "after", HOUR_US);
+    for (const int *depth = (int[]){63, 64, 65, 64, 1, 0}; *depth; depth++) {
+        const char *json = text_format("%s%s", text_repeat("[", *depth), text_repeat("]", *depth));
+        tq_request_set_json(schedule, "data", json, strlen(json));
+        assert_ok(tq_send(client, schedule, NULL, NULL));
+    }
+    assert_ok(tq_drain(client, 0));
+    ck_assert_int_eq(errors.count, 1);
+    assert_result(stat_of(client, "timers"), 4);
+}
+
+static const TqMessage *await_event(TqClient *client, Record *events, int number) {
+    DISPATCH_UNTIL(client, events->count >= number);
+    return events->messages[number - 1];
+}
+
+static int64_t receipt_of(const TqMessage *message) {
+    return tq_message_get_integer(message, "receipt", 0);
+}
+
+TEST(a_job_is_released_chained_and_failed_and_the_history_says_so) {
+    TqClient *client = connect_to(tqd_start()->socket);
+    TqRequest *schedule = queue_request("schedule"), *ack = request_of("ack");
+    Record events = {0};
+    tq_on_event(client, record, &events);
+    tq_request_set_micros(schedule, "after", 0);
+    call_ok(client, schedule);
+    assert_ok(tq_subscribe(client, "q", 1));
+
+    assert_ok(tq_release(client, receipt_of(await_event(client, &events, 1)), 0));
+    ck_assert_str_eq(json_of(await_event(client, &events, 2), "attempt"), "1");
+    tq_request_set_integer(ack, "receipt", receipt_of(events.messages[1]));
+    tq_request_set_request_array(ack, "then", (const TqRequest *[]){schedule}, 1);
+    const TqMessage *next = tq_message_first(call_ok(client, ack), "ids");
+    ck_assert_str_eq(json_of(await_event(client, &events, 3), "id"), json_of(next, NULL));
+
+    const char *traceback = text_format("start\n%s\xFF end", text_repeat("\x01", 1000000));
+    assert_ok(tq_fail(client, receipt_of(events.messages[2]), traceback, traceback));
+    assert_ok(tq_drain(client, 0));
+    const TqMessage *run = tq_message_first(call_ok(client, queue_request("history")), "runs");
+    ck_assert_str_eq(json_of(run, "outcome"), "\"failed\"");
+    assert_contains(json_of(run, "reason"), "\"start");
+    assert_contains(json_of(run, "result"), " end\"");
+}
+
+TEST(a_running_job_is_reclaimed_after_a_crash) {
+    Tqd *tqd = tqd_start();
+    TqClient *client = connect_to(tqd->socket);
+    TqRequest *schedule = queue_request("schedule");
+    Record events = {0}, replies = {0};
+    tq_on_event(client, record, &events);
+    tq_request_set_micros(schedule, "after", 0);
+    call_ok(client, schedule);
+    assert_ok(tq_subscribe(client, "q", 1));
+    const TqMessage *event = await_event(client, &events, 1);
+    tqd_kill(tqd);
+
+    client = connect_to(tqd_resume(tqd)->socket);
+    assert_ok(tq_subscribe(client, "q", 0));
+    assert_ok(tq_reclaim(client, event, record, &replies));
+    assert_ok(tq_ack_with_result(client, receipt_of(await_event(client, &replies, 1)), "done"));
+    assert_ok(tq_drain(client, 0));
+    assert_result(stat_of(client, "timers"), 0);
+}

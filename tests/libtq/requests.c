@@ -181,3 +181,23 @@ TEST(explicit_payloads_are_checked_one_by_one) {
     assert_ok(tq_send(mock->client, request, NULL, NULL));
     mock_expect(mock, "{'op':'schedule','payloads':[[1],null]}");
 }
+
+static void send_payload(Mock *mock, TqRequest *request, const char *name, const char *json) {
+    tq_request_set_json(request, "data", json, strlen(json));
+    send_named(mock, request, name, TQ_SEC);
+}
+
+TEST(a_batch_shares_its_payload_or_lists_them) {
+    Mock *mock = mock_start();
+    TqRequest *schedule = request_of("schedule");
+    const char *sent[][2] = {{"a", "1"},  {"b", "1"},  {"c", "[2]"}, {"d", "3"}, {"e", "3"},
+                             {NULL, "4"}, {NULL, "4"}, {"", "5"},    {"", "6"}};
+    for (int i = 0; i < LENGTH_OF(sent); i++)
+        send_payload(mock, schedule, sent[i][0], sent[i][1]);
+
+    mock_expect(mock, "{'op':'schedule','names':['a','b'],'after':1,'data':1}");
+    mock_expect(mock, "{'op':'schedule','names':['c','d','e'],'after':1,'payloads':[[2],3,3]}");
+    mock_expect(mock, "{'op':'schedule','after':1,'payloads':[4,4]}");
+    mock_expect(mock, "{'op':'schedule','name':'','after':1,'data':5}");
+    mock_expect(mock, "{'op':'schedule','name':'','after':1,'data':6}");
+}

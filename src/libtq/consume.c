@@ -2,11 +2,12 @@
 #include <errno.h>
 
 #include "base/json_write.h"
+#include "base/limits.h"
 #include "libtq/link.h"
 
 /* The daemon keeps the start of a reason and the end of a result, and less than this of either.
  * Sending no more keeps the request within the limit on a line. */
-#define TEXT_SENT 8192
+#define TEXT_SENT (2 * LONGEST_RESULT)
 
 static int send_and_free(TqClient *client, TqRequest *request) {
     int result = tq_send(client, request, NULL, NULL);

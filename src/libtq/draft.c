@@ -1,11 +1,9 @@
 #include "libtq/draft.h"
 
 #include "base/json_write.h"
+#include "base/limits.h"
 #include "base/micros.h"
 
-#define LONGEST_NAME 255
-#define ID_END (INT64_C(1) << 53)
-#define DEEPEST_PAYLOAD 64
 /* A larger payload gains nothing from a batch. */
 #define LARGEST_MERGED_PAYLOAD (32 * 1024)
 /* Well inside what the protocol allows. */
@@ -34,7 +32,7 @@ static bool starts_with_control(const unsigned char *utf8) {
 }
 
 bool tq_role_takes_string(Role role, Span value) {
-    if (role != ROLE_NAME || value.length == 0 || value.length > LONGEST_NAME)
+    if (role != ROLE_NAME || value.length == 0 || value.length > LONGEST_TEXT)
         return false;
     for (size_t i = 0; i < value.length; i++)
         if (starts_with_control((const unsigned char *)value.bytes + i))
@@ -43,7 +41,7 @@ bool tq_role_takes_string(Role role, Span value) {
 }
 
 bool tq_role_takes_integer(Role role, int64_t value) {
-    return (role == ROLE_ID || role == ROLE_RECEIPT) && value > 0 && value < ID_END;
+    return (role == ROLE_ID || role == ROLE_RECEIPT) && value > 0 && value <= LARGEST_INTEGER;
 }
 
 bool tq_role_takes_micros(Role role, int64_t value_us) {
@@ -53,7 +51,7 @@ bool tq_role_takes_micros(Role role, int64_t value_us) {
 }
 
 bool tq_role_takes_json(Role role, Span json, unsigned depth) {
-    return role == ROLE_DATA && json.length <= LARGEST_MERGED_PAYLOAD && depth <= DEEPEST_PAYLOAD;
+    return role == ROLE_DATA && json.length <= LARGEST_MERGED_PAYLOAD && depth <= DEEPEST_DATA;
 }
 
 void tq_write_micros(Buffer *out, int64_t value_us) {

@@ -2,13 +2,15 @@
 
 #include <errno.h>
 
+#include "base/limits.h"
+
 /* Together these keep a batch within the protocol's limits: on its items, on its line (a name is at
  * most 512 bytes when escaped), and on its items times its data. */
-#define BATCH_ITEMS 1024
+#define BATCH_ITEMS LARGEST_BATCH
 #define BATCH_KEY_BYTES (64 * 1024)
 #define BATCH_SHAPE_BYTES 4096
 #define BATCH_LISTED_PAYLOAD_BYTES (256 * 1024)
-#define BATCH_SHARED_PAYLOAD_BYTES (4 * 1024 * 1024)
+#define BATCH_SHARED_PAYLOAD_BYTES (LARGEST_DURABLE_BATCH_DATA / 2)
 
 #define PUNCTUATION_BYTES 96 /* more than three field names with all their brackets */
 

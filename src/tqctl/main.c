@@ -20,6 +20,7 @@
     X(list_command)                                                                                \
     X(show_command)                                                                                \
     X(history_command)                                                                             \
+    X(watch_command)                                                                               \
     X(take_command)                                                                                \
     X(work_command)                                                                                \
     X(pause_command)                                                                               \

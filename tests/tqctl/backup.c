@@ -65,6 +65,9 @@ TEST(export_leaves_out_other_queues_and_connection_timers) {
 static const char *const bad_lines[] = {
     "nonsense",
     "[1]",
+    "{\"queue\":\"q\",\"settings\":{\"rate\":-1}}",
+    "{\"queue\":\"q\",\"settings\":{\"pasued\":true}}",
+    "{\"queue\":\"q\",\"settings\":3}",
     "{\"queue\":\"q\",\"due_us\":1",
     "{\"queue\":\"q\"}",
     "{\"queue\":\"q\",\"due_us\":1,\"cron\":\"61 * * * *\"}",
@@ -115,4 +118,54 @@ TEST_AS_ROOT(owners_survive_a_backup_by_root) {
     assert_contains(shell_as(&(Identity){.uid = 60003, .gid = 60003}, "tqctl import all")->err,
                     "line 1: ");
     assert_output(owners, "");
+}
+
+TEST(settings_and_remembered_names_survive) {
+    test_daemon();
+    shell(
+        "tqctl schedule q a --after 0 --unique 1h; tqctl take q -n1; tqctl schedule q b --after 0;"
+        "tqctl configure q --rate 3/min --backoff 1500ms; tqctl pause q; tqctl pause empty -g $(id "
+        "-g);"
+        "tqctl export > all");
+    const char *settings = shell("tqctl configure q --json");
+    assert_output("tqctl export q --prefix b | jq -r .name", "b");
+
+    use_a_fresh_daemon();
+    assert_contains(shell("tqctl import --dry-run all"), "Checked 1 timer, 1 remembered name");
+    assert_output("tqctl export", "");
+    assert_output("tqctl import all",
+                  "Imported 1 timer, 1 remembered name, the settings of 2 queues.");
+    assert_output("tqctl configure q --json", settings);
+    assert_json(shell_json("tqctl configure empty -g $(id -g) --json"), "{'paused':true}");
+    assert_json(shell_json("tqctl schedule q a --after 0 --unique 1h --json"), "{'kept':true}");
+    assert_output(
+        "tqctl -q resume q; tqctl -q import --keep all; tqctl configure q --json | jq .paused",
+        "false");
+}
+
+TEST(an_export_of_the_first_release_is_imported) {
+    test_daemon();
+    const char *path = source_path("tests/store/format-1/timers.jsonl");
+    shell(text_format("jq -c 'del(.uid, .gid)' '%s' > old; tqctl import old", path));
+    assert_output("tqctl export | jq -c '[.queue, .name, .cron, .every_us, .data]' | sort",
+                  shell("jq -c '[.queue, .name, .cron, .every_us, .data]' old | sort"));
+}
+
+TEST(a_name_that_is_replaced_throughout_an_export_appears_once) {
+    test_daemon();
+    const char *beat = "seq 30000 | tqctl -q schedule q --names - --after 1h --no-durable";
+    shell(beat);
+    shell_start(text_format("while :; do %s; done", beat));
+    await_output("tqctl stats --json | jq '.scheduled > 30000'", "true");
+    assert_output("tqctl export | jq -r .name | sort -n | cmp - <(seq 30000)", "");
+}
+
+TEST_AS_ROOT(each_timer_of_a_group_keeps_its_creator) {
+    test_daemon();
+    for (uid_t uid = 60001; uid <= 60002; uid++)
+        shell_as(&(Identity){.uid = uid, .gid = 60009},
+                 "tqctl schedule q --after 1h --group 60009");
+    shell("tqctl export > all");
+    use_a_fresh_daemon();
+    assert_output("tqctl -q import all; tqctl export | jq .creator | sort | xargs", "60001 60002");
 }

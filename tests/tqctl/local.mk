@@ -3,7 +3,9 @@ check_PROGRAMS += test-tqctl
 TESTS += test-tqctl
 test_tqctl_SOURCES = \
 	tests/tqctl/backup.c \
+	tests/tqctl/history.c \
 	tests/tqctl/monitoring.c \
+	tests/tqctl/queues.c \
 	tests/tqctl/recipes.c \
 	tests/tqctl/shell.c tests/tqctl/shell.h \
 	tests/tqctl/slips.c \

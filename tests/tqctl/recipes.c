@@ -8,7 +8,7 @@
 #include "tqctl/shell.h"
 
 #define BLOCK_START "```sh\n"
-#define BLOCKS_ON_THE_PAGE 17
+#define BLOCKS_ON_THE_PAGE 24
 
 static const char *page(void) {
     return file_read(source_path("docs/recipes.md"));
@@ -41,11 +41,15 @@ static void set_timer(const char *heading, const char *queue, int64_t seconds) {
     assert_due_in(queue, start, seconds);
 }
 
-static void assert_worker_calls(const char *heading, const char *queue, const char *call) {
+static void make_stand_ins(void) {
     shell(
-        "for name in curl logger make backup; do"
+        "for name in curl logger make backup charge migrate; do"
         " printf '#!/bin/sh\\necho \"${0##*/}\" \"$@\" $(cat) >> calls\\n' > $name; chmod +x $name;"
         "done");
+}
+
+static void assert_worker_calls(const char *heading, const char *queue, const char *call) {
+    make_stand_ins();
     Process *worker = shell_start(text_format("PATH=$PWD:$PATH; exec %s", block(heading, 2)));
     shell(text_format("tqctl reschedule %s --all --after 0", queue));
     await_output("tqctl stats --json | jq .acked", "1");
@@ -67,6 +71,37 @@ TEST(webhook) {
                         " {\"order\":42,\"status\":\"paid\"}");
 }
 
+TEST(limits) {
+    test_daemon();
+    shell(block("Retry a webhook", 3));
+    assert_json(shell_json("tqctl configure webhooks --json"),
+                "{'concurrency':4,'rate':100,'per_us':60000000}");
+}
+
+TEST(unique_job) {
+    test_daemon();
+    shell(block("Run a job once", 1));
+    shell("tqctl take invoices --count 1");
+    assert_contains(shell(block("Run a job once", 1)), "Kept");
+    assert_output("tqctl list --json", "");
+}
+
+TEST(chain) {
+    test_daemon();
+    shell(block("Chain", 1));
+    assert_worker_calls("Chain", "charge", "charge");
+    assert_output("tqctl list --json | jq -r '.queue, .name' | xargs", "ship order:42");
+}
+
+TEST(maintenance) {
+    test_daemon();
+    make_stand_ins();
+    shell("tqctl schedule mail --after 0; echo 'tqctl configure mail --json | jq .paused >> calls' "
+          ">> migrate");
+    shell(text_format("exec < /dev/null; %s", block("Pause", 1)));
+    assert_output("cat calls; tqctl configure mail --json | jq .paused", "migrate\ntrue\nfalse");
+}
+
 TEST(heartbeat) {
     for (int beat = 0; beat < 3; beat++)
         set_timer("Alert", "alerts", 90);
@@ -81,11 +116,13 @@ TEST(debounce) {
 
 TEST(nightly_job) {
     test_daemon();
-    shell(block("Run a job", 1));
+    shell(block("Run a job at", 1));
     assert_output("tqctl list --json | jq .due_us",
                   shell("tqctl next '30 2 * * *' --tz Europe/Berlin --json | jq .times_us[0]"));
-    assert_worker_calls("Run a job", "nightly", "backup");
-    assert_contains(shell(block("Run a job", 3)), "2027-03-28 03:00:00 +02:00");
+    assert_worker_calls("Run a job at", "nightly", "backup");
+    assert_contains(shell(block("Run a job at", 3)), "2027-03-28 03:00:00 +02:00");
+    assert_contains(shell(block("Run a job at", 1)), "Kept");
+    assert_contains(shell(block("Run a job at", 4)), "acked");
 }
 
 TEST(sessions) {
@@ -100,8 +137,12 @@ TEST(sessions) {
 TEST(failed_jobs) {
     test_daemon();
     shell("tqctl schedule webhooks --after 0 --max-attempts 1; tqctl work webhooks -n1 -- false");
-    assert_contains(shell(block("Look at failed jobs", 1)), "exit status 1");
+    assert_contains(shell(block("Find what is wrong", 1)), "exit status 1");
     await_output("tqctl list --json | jq -r .state", "ready");
+    Process *watcher = shell_start(text_format("exec %s", block("Find what is wrong", 2)));
+    AWAIT(strstr(process_err(watcher), "watching"));
+    shell("tqctl take webhooks --count 1");
+    AWAIT(strstr(process_out(watcher), "acked"));
 }
 
 TEST(shared_queue) {

@@ -37,6 +37,11 @@ static Status run_export(const Arguments *arguments) {
     if (!selection.itemised && !selection.prefix && !selection.state)
         add_settings(rows, client, arguments);
     selection_walk(&selection, client, queue, arguments, true, add_entry, rows);
+    /* After the timers, so that one that is acknowledged meanwhile is in one walk or the other. */
+    if (!selection.state) {
+        selection.state = "done";
+        selection_walk(&selection, client, queue, arguments, false, add_entry, rows);
+    }
     if (queue && rows_count(rows) == 0)
         survey_hint(client, queue, arguments);
     rows_finish(rows, SIZE_MAX);

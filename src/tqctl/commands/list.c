@@ -40,6 +40,7 @@ static void listing_open(Listing *listing) {
     listing->selection = selection_read(listing->arguments);
     listing->client = daemon_connect(listing->arguments);
     listing->rows = rows_new();
+    listing->selection.adds_failing = has_option(listing->arguments, &failed_option);
     if (option_among(listing->arguments, OPTIONS(&state_option, &failed_option,
                                                  &remembered_option)) == &remembered_option)
         listing->selection.state = "done";

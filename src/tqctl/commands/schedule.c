@@ -1,5 +1,6 @@
 #include "base/json_scan.h"
 #include "base/json_write.h"
+#include "base/limits.h"
 #include "tqctl/common/input.h"
 #include "tqctl/common/scheduling.h"
 #include "tqctl/common/selection.h"
@@ -8,8 +9,6 @@
 
 /* A file may be larger than a payload by its spacing. The daemon has the exact limit. */
 #define PAYLOAD_FILE_LIMIT (1024 * 1024)
-/* The most that the daemon takes in one durable batch, as names times payload. */
-#define BATCH_PAYLOAD_LIMIT (8 * 1024 * 1024)
 
 /* Both return the size of the payload as JSON. */
 static size_t set_json_payload(TqRequest *request, Span json, const char *option) {
@@ -60,7 +59,7 @@ static size_t count_items(const TqMessage *reply, const char *field) {
 static void schedule_many(TqClient *client, TqRequest *request, const Selection *selection,
                           size_t payload_size, const Arguments *arguments) {
     size_t limit = BATCH_LIMIT;
-    while (limit > 2 && limit * payload_size > BATCH_PAYLOAD_LIMIT)
+    while (limit > 2 && limit * payload_size > LARGEST_DURABLE_BATCH_DATA)
         limit /= 2;
     size_t done = 0, kept = 0, updated = 0;
     for (size_t count; (count = selection_fill_batch(selection, done, limit, request));) {

@@ -58,7 +58,6 @@ static Status run_take(const Arguments *arguments) {
 
 const Command take_command = {
     .name = "take",
-    .aliases = "watch",
     .run = run_take,
     .usage = "QUEUE",
     .summary = "Print and acknowledge each expiry of a queue",

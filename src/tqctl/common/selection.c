@@ -2,10 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "tqctl/common/input.h"
 #include "tqctl/output/text.h"
-
-#define NAME_LIMIT 255
 
 /* Lets through what the daemon cannot choose itself. */
 typedef struct Filter {
@@ -30,7 +29,7 @@ void selection_add_id(Selection *selection, int64_t id) {
 
 /* Many names take several requests, so the daemon would find a bad one only after changing some. */
 static const char *fault_of_name(Span name) {
-    if (name.length == 0 || name.length > NAME_LIMIT)
+    if (name.length == 0 || name.length > LONGEST_TEXT)
         return "must have 1 to 255 bytes";
     for (size_t i = 0; i < name.length; i++) {
         unsigned char byte = name.bytes[i];

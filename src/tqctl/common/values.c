@@ -5,14 +5,13 @@
 #include <strings.h>
 
 #include "base/buffer.h"
+#include "base/limits.h"
 #include "calendar/cron.h"
 #include "calendar/duration.h"
 #include "calendar/when.h"
 #include "tqctl/common/arguments.h"
 #include "tqctl/output/text.h"
 #include "tqctl/output/times.h"
-
-#define NUMBER_LIMIT (INT64_C(1) << 53)
 
 const Option *option_among(const Arguments *arguments, OptionList list) {
     const Option *found = NULL;
@@ -28,7 +27,7 @@ const Option *option_among(const Arguments *arguments, OptionList list) {
 
 bool number_parse(const char *text, int64_t *number) {
     *number = strtoll(text, NULL, 10);
-    return *text && !text[strspn(text, "0123456789")] && *number < NUMBER_LIMIT;
+    return *text && !text[strspn(text, "0123456789")] && *number <= LARGEST_INTEGER;
 }
 
 int64_t option_number(const Arguments *arguments, const Option *option, int64_t fallback) {

@@ -58,15 +58,6 @@ TEST(a_long_history_is_read_across_pages) {
         "2500");
 }
 
-TEST(a_stored_command_is_shown_as_a_command_line) {
-    test_daemon();
-    shell("tqctl run --after 0 -- echo 'a b'");
-    assert_contains(shell("tqctl list"), "  echo 'a b'");
-    assert_contains(shell("tqctl show commands"), "Command: echo 'a b'");
-    settle_next("commands", "ack", quoted(",'result':'$ echo hello\\nhello\\n'"));
-    assert_contains(shell("tqctl history | tr -s ' '"), " echo hello hello\n");
-}
-
 TEST(a_failing_repeating_job_shows_everywhere) {
     make_runs();
     assert_output("tqctl list --failed --json | jq -r .name | xargs", "second backup");

@@ -1,4 +1,4 @@
-/* watch and work. */
+/* work. */
 #include <signal.h>
 
 #include "tqctl/shell.h"
@@ -15,8 +15,6 @@ static void schedule_now(const char *arguments) {
 }
 
 static const char *const takers[] = {
-    "watch q --count 3",
-    "watch q --count 3 --prefetch 2",
     "work q --count 3 -- echo job",
     "work q --count 3 --jobs 2 -- echo job",
     "work q -n 3 -j 8 echo job",
@@ -26,21 +24,6 @@ TEST_EACH(count_takes_no_delivery_too_many, takers) {
     schedule_now("a b c d e");
     assert_output(text_format("tqctl %s | wc -l", takers[_i]), "3");
     assert_output(STATES, "ready:0 ready:0");
-}
-
-TEST(watch_prints_each_expiry) {
-    schedule_now("tea --data-json '{\"cups\": 2}'");
-    const char *line = shell("tqctl watch q --count 1");
-    assert_contains(line, "name=tea");
-    assert_contains(line, "data={\"cups\": 2}");
-    schedule_now("tea");
-    assert_json(shell_json("tqctl watch q --count 1 --json"), "{'event':'expired','name':'tea'}");
-}
-
-TEST(watch_does_not_acknowledge_what_it_could_not_print) {
-    schedule_now("a");
-    shell_fails("tqctl watch q > /dev/full", 1, "No space left");
-    assert_output("tqctl list q --json | jq .attempts", "1");
 }
 
 TEST(a_job_gets_the_payload_and_variables_and_no_shell) {

@@ -136,18 +136,3 @@ void budget_free(Budget *budget, void *object, size_t size) {
     else
         free_pages(budget, object, cost);
 }
-
-static Budget nobody;
-
-void *slab_alloc(size_t size) {
-    uint64_t *cell = budget_alloc(&nobody, sizeof *cell + size);
-    if (!cell)
-        return NULL;
-    *cell = size;
-    return cell + 1;
-}
-
-void slab_free(void *cell) {
-    uint64_t *size = (uint64_t *)cell - 1;
-    budget_free(&nobody, size, sizeof *size + (size_t)*size);
-}

@@ -5,22 +5,21 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Skips ASCII that stands for itself in a string, eight bytes at a time. */
+typedef int8_t SixteenBytes __attribute__((vector_size(16)));
+
+/* Skips ASCII that stands for itself in a string. As signed bytes, the controls and all that is not
+ * ASCII are below the space. */
 static inline const char *json_skip_plain(const char *at, const char *end) {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    for (; end - at >= 8; at += 8) {
-        uint64_t word;
-        memcpy(&word, at, sizeof word);
-        word = le64toh(word);
-        /* A byte's top bit ends up set if it is not ASCII, a control, a quote or a backslash. A
-         * borrow can only mark bytes after the first true one. */
-        uint64_t special = word | (word - ones * 0x20) | ((word ^ ones * '"') - ones) |
-                           ((word ^ ones * '\\') - ones);
-        special &= ones * 0x80;
-        if (special)
-            return at + __builtin_ctzll(special) / 8;
+    for (SixteenBytes bytes; end - at >= 16; at += 16) {
+        memcpy(&bytes, at, sizeof bytes);
+        SixteenBytes special = (bytes < ' ') | (bytes == '"') | (bytes == '\\');
+        uint64_t halves[2];
+        memcpy(halves, &special, sizeof halves);
+        if (halves[0] | halves[1])
+            return at + (halves[0] ? __builtin_ctzll(le64toh(halves[0])) / 8
+                                   : 8 + __builtin_ctzll(le64toh(halves[1])) / 8);
     }
-    while (at < end && (uint8_t)*at >= 0x20 && (uint8_t)*at < 0x80 && *at != '"' && *at != '\\')
+    while (at < end && (int8_t)*at >= ' ' && *at != '"' && *at != '\\')
         at++;
     return at;
 }

@@ -59,14 +59,6 @@ size_t slab_idle_bytes(void);
 /* Gives a few idle pages back to the system. True while there may be more. */
 bool slab_trim(void);
 
-/* A cell that is charged to nobody. */
-void *slab_alloc(size_t size);
-void slab_free(void *cell);
-
-static inline size_t slab_cell_size(size_t size) {
-    return (size + SLAB_GRAIN - 1) / SLAB_GRAIN * SLAB_GRAIN;
-}
-
 static inline size_t slab_offset(const void *address) {
     return (uintptr_t)address % SLAB_REGION_SIZE;
 }

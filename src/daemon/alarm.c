@@ -12,7 +12,6 @@
 _Static_assert(sizeof(time_t) == 8, "tqd needs a 64-bit time_t: glibc 2.34 or later has one");
 
 #define UNSET INT64_MIN
-#define READING_ATTEMPTS 3
 
 #define FIRST_LEAD 60
 #define LONGEST_LEAD 250
@@ -23,28 +22,11 @@ _Static_assert(sizeof(time_t) == 8, "tqd needs a 64-bit time_t: glibc 2.34 or la
 #define POLLING_PER_MILLE 15
 #define MOST_CREDIT (2 * MILLISECOND * 1000)
 
-static Micros read_clock(clockid_t clock) {
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return time.tv_sec * SECOND + time.tv_nsec / 1000;
-}
-
-ClockReading clocks_read(void) {
-    ClockReading reading = {.boot = read_clock(CLOCK_BOOTTIME), .uncertainty = NEVER};
-    for (int i = 0; i < READING_ATTEMPTS && reading.uncertainty > 2; i++) {
-        Micros before = reading.boot;
-        reading.wall = read_clock(CLOCK_REALTIME);
-        reading.boot = read_clock(CLOCK_BOOTTIME);
-        reading.uncertainty = reading.boot - before;
-    }
-    return reading;
-}
-
 /* Setting it again clears a timerfd, so it is never read. */
 static void on_alarm(Daemon *daemon, Watch *watch, uint32_t events) {
     (void)events;
-    Alarms *alarms = &daemon->alarms;
     Alarm *alarm = CONTAINER_OF(watch, Alarm, watch);
+    Alarms *alarms = alarm->all;
     Micros now = engine_now(daemon->engine)->on[alarm - alarms->on];
     if (alarm->is_early && now >= alarm->set_for)
         alarms->lead = now - alarm->set_for > alarms->lead
@@ -54,13 +36,12 @@ static void on_alarm(Daemon *daemon, Watch *watch, uint32_t events) {
     alarm->is_early = false;
 }
 
-bool alarms_open(Daemon *daemon) {
-    Alarms *alarms = &daemon->alarms;
+bool alarms_open(Alarms *alarms, Daemon *daemon) {
     *alarms = (Alarms){.lead = FIRST_LEAD};
     for (Clock clock = 0; clock < SYSTEM_CLOCK_COUNT; clock++) {
         int fd = timerfd_create(clock == WALL ? CLOCK_REALTIME : CLOCK_BOOTTIME,
                                 TFD_NONBLOCK | TFD_CLOEXEC);
-        alarms->on[clock] = (Alarm){{fd, on_alarm}, UNSET, false};
+        alarms->on[clock] = (Alarm){{fd, on_alarm}, alarms, UNSET, false};
         if (fd < 0 ||
             !watch_control(daemon, EPOLL_CTL_ADD, &alarms->on[clock].watch, EPOLLIN | EPOLLET))
             return LOG_FAILURE("can't make a timerfd: %m");

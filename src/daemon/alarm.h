@@ -1,5 +1,5 @@
 /*
- * The system's clocks, and a timerfd for each.
+ * A timerfd for each of the system's clocks.
  *
  * Being woken takes the kernel tens of microseconds. So for a timer without slack the alarm is set
  * a little early, and the daemon polls up to the deadline. The lead is learnt from how late alarms
@@ -12,6 +12,7 @@
 
 typedef struct Alarm {
     Watch watch;
+    struct Alarms *all;
     Micros set_for; /* on the engine's clock; INT64_MIN when it needs setting */
     bool is_early;
 } Alarm;
@@ -24,9 +25,7 @@ typedef struct Alarms {
     Micros polling_until;
 } Alarms;
 
-ClockReading clocks_read(void);
-
-bool alarms_open(Daemon *daemon);
+bool alarms_open(Alarms *alarms, Daemon *daemon);
 
 /* Makes sure of a wake-up for the engine and by `chores_due`. False if it is too near to sleep. */
 bool alarms_set(Alarms *alarms, Engine *engine, Micros chores_due);

@@ -1,134 +1,35 @@
 #include "daemon/daemon.h"
 
-#include <errno.h>
-#include <sched.h>
-#include <signal.h>
-#include <sys/param.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
+#include <time.h>
 
-#include "daemon/connection.h"
 #include "daemon/log.h"
-#include "daemon/storage.h"
 
-#define MOST_EVENTS 512
-
-/* After so much work the descriptors are looked at again, so a newcomer soon stands in line. */
-#define ROUND_LENGTH 50
-
-/* A client that the daemon has woken may be queued behind it on the same processor, until the next
- * tick. So the daemon yields whenever it has run this long without a sleep. */
-#define LONGEST_RUN 500
-#define SHORTEST_SLEEP 50
-#define RUN_PER_YIELD 8 /* so that yielding to a busy process costs at most a ninth of the time */
+#define READING_ATTEMPTS 3
 
 bool watch_control(const Daemon *daemon, int operation, Watch *watch, uint32_t events) {
     return epoll_ctl(daemon->epoll, operation, watch->fd,
                      &(struct epoll_event){events, {.ptr = watch}}) == 0;
 }
 
+static Micros read_clock(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec * SECOND + time.tv_nsec / 1000;
+}
+
+ClockReading clocks_read(void) {
+    ClockReading reading = {.boot = read_clock(CLOCK_BOOTTIME), .uncertainty = NEVER};
+    for (int i = 0; i < READING_ATTEMPTS && reading.uncertainty > 2; i++) {
+        Micros before = reading.boot;
+        reading.wall = read_clock(CLOCK_REALTIME);
+        reading.boot = read_clock(CLOCK_BOOTTIME);
+        reading.uncertainty = reading.boot - before;
+    }
+    return reading;
+}
+
 void daemon_advance(Daemon *daemon) {
     Micros step = engine_advance(daemon->engine, clocks_read());
     if (step <= -SECOND || step >= SECOND)
         log_message(LOG_NOTICE, "the wall clock has stepped by %+.3f s", (double)step / SECOND);
-}
-
-static void reload(Daemon *daemon) {
-    zones_reload(engine_zones(daemon->engine));
-    daemon_advance(daemon);
-    engine_recalculate(daemon->engine);
-    log_message(LOG_INFO, "reloaded the time zones");
-}
-
-static void on_signal(Daemon *daemon, Watch *watch, uint32_t events) {
-    (void)events;
-    for (struct signalfd_siginfo info; read(watch->fd, &info, sizeof info) == sizeof info;) {
-        if (info.ssi_signo == SIGHUP)
-            reload(daemon);
-        else
-            daemon->stopping = true;
-    }
-}
-
-bool daemon_watch_signals(Daemon *daemon) {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    daemon->signals = (Watch){signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC), on_signal};
-    return watch_control(daemon, EPOLL_CTL_ADD, &daemon->signals, EPOLLIN) ||
-           LOG_FAILURE("can't watch for signals: %m");
-}
-
-static bool dispatch(Daemon *daemon, bool may_sleep) {
-    struct epoll_event events[MOST_EVENTS];
-    int count = epoll_wait(daemon->epoll, events, MOST_EVENTS, may_sleep ? -1 : 0);
-    if (count < 0 && errno != EINTR)
-        return LOG_FAILURE("can't wait for events: %m");
-    Micros before = daemon_elapsed(daemon);
-    daemon_advance(daemon);
-    if (daemon_elapsed(daemon) - before > SHORTEST_SLEEP)
-        daemon->yield_due = daemon_elapsed(daemon) + LONGEST_RUN;
-    for (int i = 0; i < count; i++) {
-        Watch *watch = events[i].data.ptr;
-        watch->handle(daemon, watch, events[i].events);
-    }
-    return true;
-}
-
-/* A connection's turn reads the clocks near its start. Reading them again after each short one
- * would cost a crowd a twentieth of its speed. */
-static void run_round(Daemon *daemon) {
-    Engine *engine = daemon->engine;
-    Micros end = daemon_elapsed(daemon) + ROUND_LENGTH;
-    while (daemon_elapsed(daemon) < end && engine_has_work(engine)) {
-        Outlet *outlet = engine_take_turn(engine);
-        if (!outlet || connection_take_turn(daemon, session_of(outlet)->transport) ||
-            !engine_has_work(engine))
-            daemon_advance(daemon);
-    }
-}
-
-/* Returns when to be called at the latest, or NEVER. */
-static Micros commit(Daemon *daemon) {
-    Micros due = commit_delay_end(&daemon->commit_delay, daemon_elapsed(daemon));
-    if (due == NEVER)
-        storage_commit(daemon);
-    return due;
-}
-
-/* Returns when they are next due. */
-static Micros do_chores(Daemon *daemon) {
-    reserve_run(&daemon->reserve, daemon->engine);
-    Micros trimming = trimmer_run(&daemon->trimmer, daemon->engine);
-    Micros reporting = supervisor_run(&daemon->supervisor, daemon->engine);
-    Micros accepting = listener_run(daemon);
-    return MIN(trimming, MIN(reporting, accepting));
-}
-
-static void yield(Daemon *daemon) {
-    Micros start = daemon_elapsed(daemon);
-    sched_yield();
-    daemon_advance(daemon);
-    Micros end = daemon_elapsed(daemon);
-    daemon->yield_due = end + MAX(LONGEST_RUN, RUN_PER_YIELD * (end - start));
-}
-
-bool daemon_run(Daemon *daemon) {
-    while (!daemon->stopping) {
-        run_round(daemon);
-        Micros commit_due = commit(daemon);
-        if (daemon_elapsed(daemon) >= daemon->yield_due)
-            yield(daemon);
-        Micros chores_due = do_chores(daemon);
-        bool may_sleep = !engine_has_work(daemon->engine) &&
-                         alarms_set(&daemon->alarms, daemon->engine, MIN(chores_due, commit_due));
-        if (!dispatch(daemon, may_sleep))
-            return false;
-    }
-    return true;
 }

@@ -51,9 +51,9 @@ bool listener_admit(Daemon *daemon, int fd, const Credentials *credentials, Refu
     return refuse_for_memory(refusal);
 }
 
-static bool admit(Daemon *daemon, int fd, Refusal *refusal) {
+static bool admit(const Listener *listener, Daemon *daemon, int fd, Refusal *refusal) {
     Peer peer;
-    if (!peer_identify(fd, daemon->listener.overflow, &peer, &refusal->problem)) {
+    if (!peer_identify(fd, listener->overflow, &peer, &refusal->problem)) {
         refusal->code = errno == ENOMEM ? QUOTA_EXCEEDED : FORBIDDEN;
         return false;
     }
@@ -70,31 +70,31 @@ static int accept_one(int fd) {
 }
 
 /* The socket stays readable while accepting fails, so it is left alone for a moment. */
-static void pause_accepting(Daemon *daemon) {
+static void pause_accepting(Listener *listener, Daemon *daemon) {
     log_message(LOG_WARNING, "can't accept a connection: %m");
-    daemon->listener.paused_until = daemon_elapsed(daemon) + ACCEPT_PAUSE;
-    watch_control(daemon, EPOLL_CTL_MOD, &daemon->listener.watch, 0);
+    listener->paused_until = daemon_elapsed(daemon) + ACCEPT_PAUSE;
+    watch_control(daemon, EPOLL_CTL_MOD, &listener->watch, 0);
 }
 
 static void on_connections(Daemon *daemon, Watch *watch, uint32_t events) {
-    (void)watch, (void)events;
+    (void)events;
+    Listener *listener = CONTAINER_OF(watch, Listener, watch);
     for (int i = 0; i < ACCEPTS_PER_ROUND; i++) {
-        int fd = accept_one(daemon->listener.watch.fd);
+        int fd = accept_one(listener->watch.fd);
         if (fd < 0) {
             if (errno != EAGAIN && errno != ECONNABORTED)
-                pause_accepting(daemon);
+                pause_accepting(listener, daemon);
             return;
         }
         Refusal refusal;
-        if (!admit(daemon, fd, &refusal)) {
+        if (!admit(listener, daemon, fd, &refusal)) {
             log_message(LOG_WARNING, "refused a connection: %s", refusal.problem.text);
             listener_turn_away(fd, &refusal);
         }
     }
 }
 
-Micros listener_run(Daemon *daemon) {
-    Listener *listener = &daemon->listener;
+Micros listener_run(Listener *listener, Daemon *daemon) {
     if (listener->paused_until <= daemon_elapsed(daemon)) {
         listener->paused_until = NEVER;
         watch_control(daemon, EPOLL_CTL_MOD, &listener->watch, EPOLLIN);
@@ -110,8 +110,7 @@ void listener_turn_all_away(int fd, const Refusal *refusal) {
 
 /* The socket */
 
-bool listener_open(Daemon *daemon, int inherited, const char *path) {
-    Listener *listener = &daemon->listener;
+bool listener_open(Listener *listener, Daemon *daemon, int inherited, const char *path) {
     *listener = (Listener){.watch = {inherited, on_connections},
                            .paused_until = NEVER,
                            .overflow = host_overflow_ids()};

@@ -15,13 +15,13 @@ typedef struct Listener {
 } Listener;
 
 /* Takes `inherited`, or if that is -1 listens on `path`. */
-bool listener_open(Daemon *daemon, int inherited, const char *path);
+bool listener_open(Listener *listener, Daemon *daemon, int inherited, const char *path);
 
 /* Removes the socket's file if it is still the daemon's own. */
 void listener_close(Listener *listener);
 
 /* Call after each round of work. Returns when to be called at the latest, or NEVER. */
-Micros listener_run(Daemon *daemon);
+Micros listener_run(Listener *listener, Daemon *daemon);
 
 /* Serves a connection, if the limits allow it. It then takes the descriptor. */
 bool listener_admit(Daemon *daemon, int fd, const Credentials *credentials, Refusal *refusal);

@@ -7,6 +7,7 @@ tqd_SOURCES = \
 	src/daemon/host.c src/daemon/host.h \
 	src/daemon/listener.c src/daemon/listener.h \
 	src/daemon/log.c src/daemon/log.h \
+	src/daemon/loop.c src/daemon/loop.h \
 	src/daemon/main.c \
 	src/daemon/memory.c src/daemon/memory.h \
 	src/daemon/options.c src/daemon/options.h \

@@ -8,6 +8,7 @@
 
 #include "daemon/connection.h"
 #include "daemon/log.h"
+#include "daemon/loop.h"
 #include "daemon/options.h"
 #include "daemon/restart.h"
 #include "daemon/storage.h"
@@ -53,17 +54,20 @@ static int give_up(int listener, const char *cause, int status) {
     return status;
 }
 
-static int start(Daemon *daemon, const Options *options, Inheritance *inheritance) {
+static int start(Loop *loop, const Options *options, Inheritance *inheritance) {
+    Daemon *daemon = &loop->daemon;
+    list_init(&daemon->unread);
     daemon->epoll = epoll_create1(EPOLL_CLOEXEC);
-    if (!daemon_watch_signals(daemon) || !alarms_open(daemon) || !start_engine(daemon, options) ||
-        !listener_open(daemon, inheritance->listener, options->socket))
+    if (!loop_watch_signals(loop) || !alarms_open(&loop->alarms, daemon) ||
+        !start_engine(daemon, options) ||
+        !listener_open(&loop->listener, daemon, inheritance->listener, options->socket))
         return give_up(inheritance->listener, "start", EXIT_FAILURE);
     Problem problem;
     if (!storage_open(daemon, options->state_dir, &problem)) {
         bool may_pass = errno == EINTR;
         log_message(LOG_ERR, "%s", problem.text);
         return may_pass ? EXIT_FAILURE
-                        : give_up(daemon->listener.watch.fd, "open its store", EX_CONFIG);
+                        : give_up(loop->listener.watch.fd, "open its store", EX_CONFIG);
     }
     bool kept_connections = restart_resume(daemon, inheritance);
     daemon_advance(daemon);
@@ -75,7 +79,7 @@ static int start(Daemon *daemon, const Options *options, Inheritance *inheritanc
                     zone_name(missing));
     log_message(LOG_INFO, "version " PACKAGE_VERSION " is ready, with %zu timers",
                 engine_totals(daemon->engine).timers);
-    supervisor_report_ready(&daemon->supervisor, daemon->engine);
+    supervisor_report_ready(&loop->supervisor, daemon->engine);
     return EXIT_SUCCESS;
 }
 
@@ -88,11 +92,11 @@ static void send_last_replies(Daemon *daemon) {
 }
 
 /* Whether this is a stop or a restart can't be told: after a stop, systemd drops the handover. */
-static void stop(Daemon *daemon) {
+static void stop(Daemon *daemon, const Supervisor *supervisor) {
     sd_notify(0, "STOPPING=1");
     bool is_stored = storage_finish(daemon);
     send_last_replies(daemon);
-    if (is_stored && daemon->supervisor.is_present)
+    if (is_stored && supervisor->is_present)
         restart_hand_over(daemon);
     store_close(daemon->store);
 }
@@ -111,7 +115,7 @@ static void free_for_leak_checker(Daemon *daemon) {
 }
 
 int main(int argc, char **argv) {
-    static Daemon daemon;
+    static Loop loop;
     static Options options;
     static Inheritance inheritance;
     store_run_if_child(argc, argv);
@@ -122,17 +126,16 @@ int main(int argc, char **argv) {
     if (result != OPTIONS_RUN)
         return give_up(inheritance.listener, "run with its options",
                        result == OPTIONS_BAD ? EXIT_USAGE : EXIT_SUCCESS);
-    list_init(&daemon.unread);
-    trimmer_init(&daemon.trimmer);
-    reserve_init(&daemon.reserve, &options.limits);
-    supervisor_init(&daemon.supervisor);
-    int status = start(&daemon, &options, &inheritance);
-    if (status == EXIT_SUCCESS && !daemon_run(&daemon))
+    trimmer_init(&loop.trimmer);
+    reserve_init(&loop.reserve, &options.limits);
+    supervisor_init(&loop.supervisor);
+    int status = start(&loop, &options, &inheritance);
+    if (status == EXIT_SUCCESS && !loop_run(&loop))
         status = EXIT_FAILURE;
-    listener_close(&daemon.listener);
+    listener_close(&loop.listener);
     if (status != EXIT_SUCCESS)
         return status;
-    stop(&daemon);
-    free_for_leak_checker(&daemon);
+    stop(&loop.daemon, &loop.supervisor);
+    free_for_leak_checker(&loop.daemon);
     return EXIT_SUCCESS;
 }

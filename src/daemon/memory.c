@@ -9,8 +9,8 @@
 
 void trimmer_init(Trimmer *trimmer) {
     *trimmer = (Trimmer){.due = NEVER};
-    /* Left to itself, malloc would hand buffers back to the kernel between two requests, and come
-     * to copy large ones instead of remapping them. */
+    /* malloc has the journal's buffers and json-c's objects. Left to itself, it would hand them
+     * back to the kernel between two requests, and come to copy large ones instead of remapping. */
     mallopt(M_TRIM_THRESHOLD, 2 << 20);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     /* Huge pages would be faster, but in a virtual machine the first touch of one can stop the
@@ -37,7 +37,6 @@ Micros trimmer_run(Trimmer *trimmer, Engine *engine) {
     if (now < trimmer->due || slab_trim())
         return trimmer->due;
     engine_shrink(engine);
-    malloc_trim(0);
     trimmer->peak = used;
     return trimmer->due = NEVER;
 }

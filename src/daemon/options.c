@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "daemon/host.h"
 
@@ -23,7 +24,8 @@ static const char usage[] =
     "  --socket PATH         listen here (default: $TQD_SOCKET, else " DEFAULT_SOCKET ")\n"
     "  --state-dir DIR       keep durable timers here (default: $STATE_DIRECTORY,\n"
     "                        else $XDG_STATE_HOME/tqd, else ~/.local/state/tqd)\n"
-    "  --user-memory SIZE    memory for one user (default: 512M)\n"
+    "  --user-memory SIZE    memory for one user (default: 512M, but at most\n"
+    "                        two thirds of --max-memory)\n"
     "  --user-connections N  connections of one user (default: 16384)\n"
     "  --max-memory SIZE     memory for all users (default: half of RAM)\n"
     "  --help                print this summary\n"
@@ -125,7 +127,7 @@ static bool take_option(Options *options, int option, const char **state_dir) {
 OptionsResult options_parse(Options *options, int argc, char **argv) {
     const char *state_dir = NULL;
     options->socket = variable("TQD_SOCKET") ? variable("TQD_SOCKET") : DEFAULT_SOCKET;
-    options->limits = (Limits){DEFAULT_USER_MEMORY, DEFAULT_USER_CONNECTIONS, host_memory() / 2};
+    options->limits = (Limits){0, DEFAULT_USER_CONNECTIONS, host_memory() / 2};
     for (int option; (option = getopt_long(argc, argv, "h", known_options, NULL)) != -1;) {
         if (option == 'h' || option == 'V') {
             fputs(option == 'h' ? usage : PACKAGE_STRING "\n", stdout);
@@ -134,6 +136,10 @@ OptionsResult options_parse(Options *options, int argc, char **argv) {
         if (!take_option(options, option, &state_dir))
             return OPTIONS_BAD;
     }
+    /* With its allowance of a quarter, one user must still leave room for the others. */
+    if (!options->limits.user_memory)
+        options->limits.user_memory =
+            MIN(DEFAULT_USER_MEMORY, options->limits.total_memory / 3 * 2);
     bool is_good = optind < argc ? fail(argv[optind], "is not an option")
                                  : choose_state_dir(options, state_dir);
     return is_good ? OPTIONS_RUN : OPTIONS_BAD;

@@ -11,6 +11,3 @@ typedef struct Watch {
     int fd;
     void (*handle)(Daemon *daemon, struct Watch *watch, uint32_t events);
 } Watch;
-
-/* `operation` is one of epoll_ctl's. */
-bool watch_control(const Daemon *daemon, int operation, Watch *watch, uint32_t events);

@@ -50,15 +50,20 @@ bool session_release_replies(Session *session) {
 
 static bool has_room_for_events(const Session *session) {
     size_t waiting = session->outbox.event_bytes;
-    return !session->output_is_closed &&
+    return !session->output_is_closed && !list_linked(&session->long_event.in_line) &&
            (waiting == 0 || (waiting < MOST_EVENT_BYTES && !is_overdrawn(session)));
+}
+
+static bool may_send(Session *session, size_t data_length) {
+    return data_length <= SHORT_MESSAGE || !is_overdrawn(session) ||
+           long_event_begin(&session->long_event);
 }
 
 static bool reserve_event(Outlet *outlet, size_t data_length) {
     Session *session = session_of(outlet);
     /* The reply with the timer's id may have become free to go since this session's last turn. */
     bool is_ready = has_room_for_events(session) && !session->reply_is_whole &&
-                    session_release_replies(session) &&
+                    session_release_replies(session) && may_send(session, data_length) &&
                     (buffer_reserve(&session->outbox.ready, MESSAGE_OVERHEAD + data_length) ||
                      session_wait_for_memory(session));
     session->events_wait |= !is_ready;
@@ -121,6 +126,7 @@ Session *session_adopt(Protocol *protocol, Client *client) {
                          .inbox.bytes = budget_buffer(budget),
                          .reply = budget_buffer(budget)};
     outbox_init(&session->outbox, budget);
+    long_event_init(&session->long_event, client);
     client_attach(client, &session->outlet);
     list_init(&session->link);
     list_append(&protocol->sessions, &session->link);
@@ -131,6 +137,8 @@ Session *session_adopt(Protocol *protocol, Client *client) {
 void session_close(Session *session) {
     Budget *budget = session_budget(session);
     set_charge(session, 0);
+    long_event_end(&session->long_event);
+    list_remove(&session->long_event.in_line);
     client_close(session->client);
     list_remove(&session->link);
     ops_reset(&session->progress);
@@ -271,13 +279,15 @@ static bool can_go_on(Session *session) {
 
 static void shrink_buffers(Session *session) {
     if (!session->progress.long_request)
-        buffer_shrink(&session->inbox.bytes);
-    buffer_shrink(&session->reply);
-    buffer_shrink(&session->outbox.ready);
-    buffer_shrink(&session->outbox.held);
+        budget_buffer_put_aside(&session->inbox.bytes);
+    budget_buffer_put_aside(&session->reply);
+    budget_buffer_put_aside(&session->outbox.ready);
+    budget_buffer_put_aside(&session->outbox.held);
 }
 
 bool session_end_turn(Session *session) {
+    if (!session->outbox.event_bytes)
+        long_event_end(&session->long_event);
     if (is_over(session))
         return false;
     if (session->outbox.gate_count)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "engine/long_events.h"
 #include "protocol/inbox.h"
 #include "protocol/ops.h"
 #include "protocol/outbox.h"
@@ -33,6 +34,7 @@ typedef struct Session {
     List link;
     Inbox inbox;
     Outbox outbox;
+    LongEvent long_event;
     OpProgress progress;   /* of the first line */
     Buffer reply;          /* to the first line, so far */
     bool reply_is_whole;   /* and found no memory in the outbox */

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/budget_buffer.h"
 #include "base/dice.h"
 #include "support/support.h"
 
@@ -100,3 +101,39 @@ TEST(what_is_resident_is_counted_as_used_waste_or_idle) {
     ck_assert_int_le(resident_bytes() - before, (long)(budget.used + budget.waste) + margin);
 }
 #endif
+
+TEST(a_buffer_that_is_put_aside_keeps_its_bytes_and_is_charged_for_them) {
+    static Budget budget;
+    Buffer buffers[9], models[LENGTH_OF(buffers)] = {0};
+    static char bytes[1 << 20];
+    Dice dice = {3};
+    for (int i = 0; i < LENGTH_OF(bytes); i++)
+        bytes[i] = (char)dice_bits(&dice);
+    for (int i = 0; i < LENGTH_OF(buffers); i++)
+        buffers[i] = budget_buffer(&budget);
+    for (int step = 0; step < 3000; step++) {
+        int i = dice_below(&dice, LENGTH_OF(buffers));
+        Span added = {bytes + step, (size_t)dice_magnitude(&dice, 19)};
+        size_t length = buffer_length(&models[i]) + added.length;
+        size_t taken = dice_one_in(&dice, 3) ? length : (size_t)dice_below(&dice, (int)length + 1);
+        for (Buffer *buffer = &buffers[i]; buffer;
+             buffer = buffer == &buffers[i] ? &models[i] : NULL) {
+            buffer_append(buffer, added);
+            buffer_consume(buffer, taken);
+        }
+        if (dice_one_in(&dice, 2))
+            budget_buffer_put_aside(&buffers[i]);
+        REQUIRE(span_equal(buffer_span(&buffers[i]), buffer_span(&models[i])), "step %d", step);
+    }
+    size_t cost = 0;
+    for (int i = 0; i < LENGTH_OF(buffers); i++) {
+        budget_buffer_put_aside(&buffers[i]);
+        cost += budget_cost(buffers[i].capacity);
+    }
+    ck_assert_uint_eq(budget.used, cost);
+    for (int i = 0; i < LENGTH_OF(buffers); i++) {
+        buffer_free(&buffers[i]);
+        buffer_free(&models[i]);
+    }
+    ck_assert_uint_eq(budget.used + budget.waste, 0);
+}

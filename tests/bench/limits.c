@@ -17,6 +17,7 @@
 #define QUOTA_MIB 32
 #define QUOTA_TEXT "32M"
 #define MOST_CONNECTIONS 16000
+#define NEIGHBOUR_UID 65533 /* root may connect however much it holds */
 #define LINES_AT_ONCE 64
 
 typedef struct Trial {
@@ -56,7 +57,7 @@ static void note_memory(Trial *trial) {
 static void connect_and_send(Trial *trial, size_t count, Span text) {
     while (trial->link_count < count) {
         Link *link = &trial->links[trial->link_count++];
-        *link = link_open(trial->server.socket);
+        *link = link_open_as(trial->server.socket, NEIGHBOUR_UID);
         send(link->fd, text.bytes, text.length, MSG_NOSIGNAL | MSG_DONTWAIT);
     }
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -53,6 +54,17 @@ Link link_open(const char *path) {
     Link link;
     if (!link_try_open(&link, path))
         fail("cannot connect to %s: %s", path, strerror(errno));
+    return link;
+}
+
+/* The daemon knows a client by the effective uid with which it connected. */
+Link link_open_as(const char *path, uid_t uid) {
+    if (geteuid() != 0)
+        return link_open(path);
+    /* The C library's call would stop the other threads too, to change theirs. */
+    must(syscall(SYS_setresuid, -1, uid, -1), "become another user");
+    Link link = link_open(path);
+    must(syscall(SYS_setresuid, -1, 0, -1), "become root again");
     return link;
 }
 

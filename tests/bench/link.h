@@ -1,6 +1,8 @@
 /* A connection to a server, read line by line. All three protocols end their lines with LF. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "text.h"
 
 /* A server that says nothing for this long has failed. */
@@ -18,6 +20,9 @@ int link_bind(const char *path, int type);
 /* False if nothing listens there. */
 bool link_try_open(Link *link, const char *path);
 Link link_open(const char *path);
+
+/* As that user if we are root, and else as ourselves. */
+Link link_open_as(const char *path, uid_t uid);
 
 /* Replaces the connection by a new one, which is only for use with epoll: it has no time limit. */
 void link_reopen(Link *link);

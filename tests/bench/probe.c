@@ -86,21 +86,11 @@ static void *probe_run(void *context) {
     return NULL;
 }
 
-/* The daemon knows a client by the effective uid with which it connected. */
-static Link connect_as_another_user(const char *socket) {
-    if (geteuid() != 0)
-        return link_open(socket);
-    must(seteuid(NOBODY), "become another user");
-    Link link = link_open(socket);
-    must(seteuid(0), "become root again");
-    return link;
-}
-
 Probe *probe_start(const Server *server) {
     Probe *probe = allocate(1, sizeof *probe);
     probe->begin = NEVER;
     probe->end = NEVER;
-    probe->link = connect_as_another_user(server->socket);
+    probe->link = link_open_as(server->socket, NOBODY);
     link_send(&probe->link, "{\"op\":\"schedule\",\"every\":\"1ms\"}\n");
     link_expect(&probe->link, TQD_OK);
     if (pthread_create(&probe->thread, NULL, probe_run, probe))

@@ -9,6 +9,7 @@ test_socket_SOURCES = $(socket_helpers) \
 	tests/socket/commit_delay.c src/daemon/commit_delay.c \
 	tests/socket/durability.c \
 	tests/socket/errors.c \
+	tests/socket/excess.c tests/socket/excess.h \
 	tests/socket/exchanges.c \
 	tests/socket/framing.c \
 	tests/socket/handover.c \
@@ -26,6 +27,7 @@ test_socket_SOURCES = $(socket_helpers) \
 	tests/socket/ordering.c \
 	tests/socket/platform.c \
 	tests/socket/queues.c \
+	tests/socket/real_memory.c \
 	tests/socket/repeating.c \
 	tests/socket/retries.c \
 	tests/socket/timers.c \
@@ -36,6 +38,6 @@ test_socket_LDADD = libsupport.la
 
 EXTRA_PROGRAMS += tqd-soak
 CLEANFILES += tqd-soak
-tqd_soak_SOURCES = $(socket_helpers) tests/socket/soak.c
+tqd_soak_SOURCES = $(socket_helpers) tests/socket/excess.c tests/socket/soak.c
 tqd_soak_LDADD = libsupport.la
 endif

@@ -3,7 +3,7 @@
  *
  * Each round ends with the same timers alive, and is measured at that point. It runs in a process
  * of its own, as the harness keeps all that it allocates. */
-#include "socket/helpers.h"
+#include "socket/excess.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -71,6 +71,17 @@ static void work_a_queue(const Tqd *tqd, int round) {
     }
 }
 
+static void exceed_the_quota(const Tqd *tqd, int round) {
+    Client *client = client_connect(tqd);
+    for (int payload = 500 + round % 400; payload < 20000; payload *= 3)
+        fill_and_thin_out(client, payload, payload < 5000 ? 100 : 2);
+    Crowd silent = crowd_writing(tqd, NULL, 200, with_quotes("{'op':'schedule','every':0.001}\n"));
+    Crowd unfinished = crowd_writing(tqd, NULL, 700, text_repeat(" ", 32000));
+    sleep_ms(100);
+    crowd_close(silent);
+    crowd_close(unfinished);
+}
+
 static void renew_heartbeats(Client *client, int group) {
     schedule_many(client, text_format("host %02d:", group), RESIDENT_TIMERS / 20,
                   "'queue':'heartbeats','after':'1h'");
@@ -83,6 +94,8 @@ static void run_round(const Tqd *tqd, int round) {
         churn_connection_timers(tqd, round);
         work_a_queue(tqd, round);
         renew_heartbeats(client_connect(tqd), round % 20);
+        if (round % 4 == 0)
+            exceed_the_quota(tqd, round);
         _exit(EXIT_SUCCESS);
     }
     int status;
@@ -109,7 +122,7 @@ static void raise_peaks(long *peaks, const Tqd *tqd, Client *observer) {
 
 /* The first quarter warms up. The peaks of the last are compared with those of the second. */
 TEST(resources_stay_flat) {
-    Tqd *tqd = tqd_start();
+    Tqd *tqd = tqd_start(.args = STRINGS("--user-memory", "32M"));
     Client *observer = client_connect(tqd);
     for (int group = 0; group < 20; group++)
         renew_heartbeats(observer, group);

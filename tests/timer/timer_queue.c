@@ -112,6 +112,7 @@ static void take_step(Rig *rig) {
             "the queue would wake too late");
 }
 
+static Budget entries;
 static const int seeds[] = {1, 2, 3, 4, 5, 6, 7, 8};
 
 TEST_EACH(a_timer_queue_agrees_with_a_plain_search, seeds) {
@@ -121,7 +122,7 @@ TEST_EACH(a_timer_queue_agrees_with_a_plain_search, seeds) {
     for (int i = 0; i < LANE_COUNT; i++)
         timer_lane_init(&rig->lanes[i], &rig->queue, &rig->budget);
     for (int i = 0; i < ITEM_COUNT; i++)
-        *(rig->items[i] = slab_alloc(sizeof(Item))) = (Item){0};
+        *(rig->items[i] = budget_alloc(&entries, sizeof(Item))) = (Item){0};
     for (int step = 0; step < 20000; step++)
         take_step(rig);
     for (Micros wake; (wake = timer_queue_next_wake(&rig->queue)) != NEVER;) {
@@ -140,7 +141,7 @@ TEST(a_crowd_is_scattered_before_it_is_due) {
     Budget budget = {0};
     timer_lane_init(&lane, &queue, &budget);
     for (int i = 0; i < 100000; i++) {
-        TimerEntry *entry = slab_alloc(sizeof *entry);
+        TimerEntry *entry = budget_alloc(&entries, sizeof *entry);
         entry->deadline = HOUR + dice_below(&dice, SECOND);
         timer_lane_add(&lane, entry, 0);
     }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #define HISTORY_SHARE 16
+#define WASTE_SHARE 16
+#define USUAL_WASTE ((size_t)128 << 10)
 
 Account *account_of(Accounts *all, Owner owner) {
     int64_t key = (int64_t)owner_key(owner);
@@ -17,6 +19,7 @@ Account *account_of(Accounts *all, Owner owner) {
     list_init(&account->in_line);
     list_init(&account->in_journal);
     list_init(&account->runs);
+    list_init(&account->long_events_in_line);
     treap_insert(&all->by_owner, &account->by_owner, key);
     return account;
 }
@@ -29,12 +32,22 @@ void accounts_free(Accounts *all) {
     }
 }
 
+/*
+ * What counts against a limit. Holes between objects do, beyond the few that any heap has. They
+ * count a little less than what they held, so that cancelling always makes some room.
+ */
+static size_t load_of(const Budget *memory, size_t history_bytes, size_t limit) {
+    size_t usual = USUAL_WASTE + limit / WASTE_SHARE;
+    size_t waste = memory->waste > usual ? memory->waste - usual : 0;
+    return memory->used - history_bytes + waste - waste / 8;
+}
+
 static size_t used_by_one(const Account *account) {
-    return account->memory.used - account->history_bytes;
+    return load_of(&account->memory, account->history_bytes, account->all->limits.user_memory);
 }
 
 static size_t used_by_all(const Accounts *all) {
-    return all->memory.used - all->history_bytes;
+    return load_of(&all->memory, all->history_bytes, all->limits.total_memory);
 }
 
 bool account_check_quota(const Account *account, ptrdiff_t extra, Refusal *refusal) {
@@ -42,8 +55,10 @@ bool account_check_quota(const Account *account, ptrdiff_t extra, Refusal *refus
     if (used_by_one(account) + (size_t)extra > limits->user_memory)
         return REFUSE(
             refusal, QUOTA_EXCEEDED,
-            "uid %u has used its %zu bytes of memory; cancel timers, or raise --user-memory",
-            account->owner.id, limits->user_memory);
+            "uid %u has used its %zu bytes of memory%s; cancel timers, or raise --user-memory",
+            account->owner.id, limits->user_memory,
+            used_by_one(account) > account->memory.used ? ", counting the gaps between its timers"
+                                                        : "");
     if (used_by_all(account->all) + (size_t)extra > limits->total_memory)
         return REFUSE(refusal, QUOTA_EXCEEDED,
                       "all users together have used the daemon's %zu bytes of memory; cancel "

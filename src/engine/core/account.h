@@ -18,6 +18,7 @@ typedef struct Accounts {
     Treap by_owner;
     Budget memory;
     size_t history_bytes;
+    bool long_events_wait; /* some account may have one in line */
 } Accounts;
 
 /* Kept until the engine goes: there are only as many as the machine has users and groups. */
@@ -32,6 +33,8 @@ typedef struct Account {
     List in_journal;      /* while there are any */
     List runs;            /* in its queues' histories, oldest first */
     size_t history_bytes; /* of `memory` */
+    size_t long_events;   /* see long_events.h */
+    List long_events_in_line;
     Budget memory;
 } Account;
 

@@ -24,6 +24,7 @@ tqd_bench_SOURCES = \
 	tests/bench/link.c tests/bench/link.h \
 	tests/bench/main.c \
 	tests/bench/matrix.c \
+	tests/bench/packages.c \
 	tests/bench/page.c tests/bench/page.h \
 	tests/bench/probe.c tests/bench/probe.h \
 	tests/bench/process.c tests/bench/process.h \

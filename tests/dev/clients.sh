@@ -21,3 +21,16 @@ step_eslint() {
     need_node_18
     tests/node/lint
 }
+
+add_step check tarball nodejs npm
+step_tarball() {
+    need_node_18
+    build plain tqd
+    TQD=$PWD/build-plain/tqd tests/node/package
+}
+
+add_step check wheel flit git python3-pip
+step_wheel() {
+    build plain tqd
+    TQD=$PWD/build-plain/tqd tests/python/package
+}

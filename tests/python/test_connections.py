@@ -76,7 +76,7 @@ class Connections(DaemonTest):
         self.assertTrue(client.request("ping")["data"] == 10**5000)
 
     def test_a_late_reply_goes_to_no_other_request(self):
-        client = self.connect(timeout=0.5)
+        client = self.connect(timeout=1.5)
         self.daemon.process.send_signal(signal.SIGSTOP)
         self.assertRaisesRegex(tqd.OutcomeUnknown, "timed out", client.ping)
         self.daemon.process.send_signal(signal.SIGCONT)

@@ -11,8 +11,7 @@ import { encode, fromWire, inQueue, toDate, toWire } from "./wire.js";
 import { Worker } from "./worker.js";
 
 const DEFAULT_TIMEOUT = 60_000;
-const LIST_PAGE = 1000;
-const ALL_RUNS = 1_000_000;
+const PAGE = 1000;
 
 function printError(error: Error): void {
   console.error("tqd: %s", error.message, ...("cause" in error ? [error.cause] : []));
@@ -104,7 +103,7 @@ export class Client {
     options: t.ListOptions = {},
   ): AsyncGenerator<t.Entry<Data>, void> {
     const fields = queue === undefined ? toWire(options, { all: true }) : inQueue(queue, options);
-    for await (const raw of this.#pages("list", { limit: LIST_PAGE, ...fields }, "timers"))
+    for await (const raw of this.#pages("list", fields, "timers"))
       yield Object.assign(fromWire(raw) as t.Entry<Data>, { raw });
   }
 
@@ -113,7 +112,7 @@ export class Client {
     queue: string,
     options: t.One & { outcome?: t.Outcome } = {},
   ): AsyncGenerator<t.Run, void> {
-    const fields = { limit: ALL_RUNS, ...inQueue(queue, options) };
+    const fields = inQueue(queue, options);
     for await (const raw of this.#pages("history", fields, "runs")) yield fromWire(raw) as t.Run;
   }
 
@@ -215,7 +214,7 @@ export class Client {
   async *#pages(op: string, fields: t.Message, key: string): AsyncGenerator<t.Message> {
     let cursor: unknown;
     do {
-      const reply = await this.request(op, { ...fields, cursor });
+      const reply = await this.request(op, { limit: PAGE, ...fields, cursor });
       yield* reply[key] as t.Message[];
       cursor = reply.cursor;
     } while (cursor);

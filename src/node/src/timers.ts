@@ -1,5 +1,6 @@
 // Connection timers, which are set again on each new connection.
 
+import { types } from "node:util";
 import type { Waiter } from "./connection.js";
 import { type Refused, TqdError, Unavailable, mayPass } from "./errors.js";
 import { parse, stringify } from "./json.js";
@@ -91,7 +92,8 @@ export class Timers extends Keeper {
     for (let event; (event = state.heldBack) && !state.isCancelled;) {
       state.heldBack = undefined;
       try {
-        await state.callback(new Expired(event));
+        const result = state.callback(new Expired(event));
+        if (types.isPromise(result)) await result;
       } catch (cause) {
         this.context.report(new TqdError("a timer's callback failed", { cause }));
       }

@@ -14,8 +14,7 @@ from ._wire import Duration, Instant, Message, Zone, encode, instant
 
 T = TypeVar("T")
 
-_LIST_PAGE = 1000
-_ALL_RUNS = 1_000_000
+_PAGE = 1000
 
 
 class Call(Generic[T]):
@@ -133,7 +132,7 @@ def entries(
     data: bool | None = None, uid: int | None = None, gid: int | None = None,
 ) -> Call[Page[Entry]]:
     """Iterates, in no order, over a queue's timers, or over all that the caller may see."""
-    fields = {**locals(), "limit": _LIST_PAGE, "all": queue is None or None}
+    fields = {**locals(), "limit": _PAGE, "all": queue is None or None}
     return _paged("list", fields, "timers", Entry)
 
 
@@ -142,7 +141,7 @@ def history(
     uid: int | None = None, gid: int | None = None,
 ) -> Call[Page[Run]]:
     """Iterates over the runs that a queue remembers, newest first."""
-    return _paged("history", {**locals(), "limit": _ALL_RUNS}, "runs", Run)
+    return _paged("history", {**locals(), "limit": _PAGE}, "runs", Run)
 
 
 def restore(

@@ -28,7 +28,7 @@ class Battery(unittest.TestCase):
         for name in "after", "every", "at":
             self.assert_pending(timers[name], NOON + 2 * HOUR)
         self.assert_pending(timers["cron"], FIRST_OF_OCTOBER)
-        self.assertEqual(Client().call("stats")["fired"], 0)
+        self.assertEqual(Client().call("stats")["expired"], 0)
 
     def schedule(self):
         install_packages()

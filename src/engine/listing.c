@@ -237,7 +237,8 @@ static QueueFigures figures_of(const Queue *queue) {
     };
 }
 
-Outcome engine_next_queue(const Client *client, int64_t *place, QueueFigures *figures, Work *work) {
+Outcome engine_next_queue(const Client *client, bool with_idle, int64_t *place,
+                          QueueFigures *figures, Work *work) {
     for (;; *work -= SCOPE_WORK) {
         Scope *scope;
         Outcome outcome = seek_visible(client, place, &scope, work);
@@ -248,7 +249,8 @@ Outcome engine_next_queue(const Client *client, int64_t *place, QueueFigures *fi
         if (!scope->is_queue)
             continue;
         *figures = figures_of(queue_of(scope));
-        if (figures->timers || figures->subscribers || figures->settings)
+        if (figures->timers || figures->subscribers || figures->settings ||
+            (with_idle && treap_lower_bound(&queue_of(scope)->runs, INT64_MIN)))
             return DONE;
     }
 }

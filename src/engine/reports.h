@@ -58,8 +58,10 @@ typedef struct QueueFigures {
     const Settings *settings; /* NULL for the defaults */
 } QueueFigures;
 
-/* The next queue that the client may see, or one without a name at the end. */
-Outcome engine_next_queue(const Client *client, int64_t *place, QueueFigures *figures, Work *work);
+/* The next queue that the client may see, or one without a name at the end. An idle queue has
+ * nothing but a history. */
+Outcome engine_next_queue(const Client *client, bool with_idle, int64_t *place,
+                          QueueFigures *figures, Work *work);
 
 /* History */
 

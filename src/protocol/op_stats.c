@@ -89,14 +89,15 @@ static void write_queue(const Call *call, const QueueFigures *queue) {
 
 Outcome op_stats(const Call *call) {
     OpProgress *progress = call->progress;
+    bool with_idle = read_flag(call->request, F_ALL, false);
     if (!progress->report_begun) {
         progress->report_begun = true;
         *call->work -= STATS_WORK;
         write_totals(call);
         PUT_RAW(call->reply, "queues", SPAN("["));
     }
-    for (QueueFigures queue;
-         engine_next_queue(call->client, &progress->place.scope_key, &queue, call->work) == DONE;
+    for (QueueFigures queue; engine_next_queue(call->client, with_idle, &progress->place.scope_key,
+                                               &queue, call->work) == DONE;
          *call->work -= QUEUE_WORK) {
         if (!queue.address.name.length) {
             buffer_append(call->reply, SPAN("]"));

@@ -58,6 +58,15 @@ TEST(a_long_history_is_read_across_pages) {
         "2500");
 }
 
+TEST(a_queue_that_has_emptied_keeps_its_history_in_sight) {
+    test_daemon();
+    shell("tqctl schedule q a --after 0; tqctl take q --count 1");
+    assert_output("tqctl history --json | jq -r .name; tqctl history a --json | jq -r .queue",
+                  "a\nq");
+    assert_contains(shell("tqctl stats | tail -1"), " acked ");
+    assert_output("tqctl stats --json | jq -c .queues", "[]");
+}
+
 TEST(a_failing_repeating_job_shows_everywhere) {
     make_runs();
     assert_output("tqctl list --failed --json | jq -r .name | xargs", "second backup");

@@ -8,7 +8,7 @@
 
 static void print_queues(const Arguments *arguments) {
     TqClient *client = daemon_connect(arguments);
-    TqMessage *stats = daemon_stats(client);
+    TqMessage *stats = daemon_stats(client, true);
     for (const TqMessage *queue = tq_message_first(stats, "queues"); queue;
          queue = tq_message_next(queue)) {
         text_print(stdout, message_text(queue, "queue"));

@@ -41,7 +41,7 @@ static void print_for_people(const Queues *queues) {
 static Status run_stats(const Arguments *arguments) {
     const Option *format = option_among(arguments, OPTIONS(&json_option, &prometheus_option));
     TqClient *client = daemon_connect(arguments);
-    Queues queues = survey_queues(client);
+    Queues queues = queues_of(daemon_stats(client, format != &json_option));
     if (format != &json_option)
         survey_last_runs(client, &queues);
     if (format == &json_option)

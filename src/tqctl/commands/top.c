@@ -34,6 +34,7 @@ typedef struct Top {
     Queues queues;
     Queues previous; /* empty at first, when rates are since the daemon started */
     Upcoming upcoming;
+    bool as_json;
     bool interactive;
 } Top;
 
@@ -45,8 +46,8 @@ static long long change_of(const Top *top, const char *counter) {
 static void take_reading(Top *top) {
     queues_free(&top->previous);
     top->previous = top->queues;
-    top->queues = survey_queues(top->client);
-    if (top->queues.count <= LAST_RUNS_LIMIT)
+    top->queues = queues_of(daemon_stats(top->client, !top->as_json));
+    if (!top->as_json && top->queues.count <= LAST_RUNS_LIMIT)
         survey_last_runs(top->client, &top->queues);
     /* A connection survives a restart of the daemon, and its counters may not. */
     if (change_of(top, "uptime_us") < 0 || change_of(top, "requests") < 0)
@@ -152,8 +153,8 @@ static bool show_until(Top *top, Micros deadline) {
     return true;
 }
 
-static void print_view(Top *top, const Arguments *arguments) {
-    if (has_option(arguments, &json_option)) {
+static void print_view(Top *top) {
+    if (top->as_json) {
         text_print_json(message_json(top->queues.stats, NULL));
     } else {
         while (upcoming_step(&top->upcoming, top->client))
@@ -165,8 +166,8 @@ static void print_view(Top *top, const Arguments *arguments) {
 }
 
 static Status run_top(const Arguments *arguments) {
-    Top top = {.interactive =
-                   !has_option(arguments, &json_option) && terminal_is_capable(STDOUT_FILENO)};
+    Top top = {.as_json = has_option(arguments, &json_option)};
+    top.interactive = !top.as_json && terminal_is_capable(STDOUT_FILENO);
     int64_t views = option_number(arguments, &count_option, top.interactive ? INT64_MAX : 1);
     Micros interval = option_duration(arguments, &interval_option, SECOND);
     if (interval < SHORTEST_INTERVAL)
@@ -182,7 +183,7 @@ static Status run_top(const Arguments *arguments) {
         if (top.interactive) {
             going = show_until(&top, deadline);
         } else {
-            print_view(&top, arguments);
+            print_view(&top);
             poll(NULL, 0, views > 1 ? clock_timeout_until(deadline) : 0);
         }
     }

@@ -77,8 +77,10 @@ TqMessage *daemon_call(TqClient *client, const TqRequest *request) {
     return reply;
 }
 
-TqMessage *daemon_stats(TqClient *client) {
+TqMessage *daemon_stats(TqClient *client, bool with_idle) {
     TqRequest *request = must(tq_request_new("stats"));
+    if (with_idle)
+        tq_request_set_bool(request, "all", true);
     TqMessage *stats = daemon_call(client, request);
     tq_request_free(request);
     return stats;

@@ -16,7 +16,8 @@ void daemon_check_reply(const TqMessage *reply);
 
 /* The caller frees the reply. */
 TqMessage *daemon_call(TqClient *client, const TqRequest *request);
-TqMessage *daemon_stats(TqClient *client);
+/* An idle queue has nothing but a history. */
+TqMessage *daemon_stats(TqClient *client, bool with_idle);
 
 /* Visits each entry of a "list" request, showing progress. */
 void daemon_walk(TqClient *client, TqRequest *list,

@@ -7,7 +7,7 @@
 #define SHORTEST_MISTYPED 3
 
 Queues survey_queues(TqClient *client) {
-    return queues_of(daemon_stats(client));
+    return queues_of(daemon_stats(client, true));
 }
 
 static void keep_last_run(TqClient *client, const TqMessage *reply, void *info) {

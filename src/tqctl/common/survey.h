@@ -4,7 +4,7 @@
 #include "tqctl/common/daemon.h"
 #include "tqctl/output/queues.h"
 
-/* The caller frees them. */
+/* Idle ones too. The caller frees them. */
 Queues survey_queues(TqClient *client);
 /* Gives each queue its latest run. */
 void survey_last_runs(TqClient *client, Queues *queues);

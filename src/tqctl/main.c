@@ -23,6 +23,9 @@
     X(watch_command)                                                                               \
     X(take_command)                                                                                \
     X(work_command)                                                                                \
+    X(run_command)                                                                                 \
+    X(runner_command)                                                                              \
+    X(crontab_command)                                                                             \
     X(pause_command)                                                                               \
     X(resume_command)                                                                              \
     X(configure_command)                                                                           \

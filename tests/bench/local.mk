@@ -38,6 +38,7 @@ tqd_bench_SOURCES = \
 	tests/bench/table.c tests/bench/table.h \
 	tests/bench/text.c tests/bench/text.h \
 	tests/bench/tool.c tests/bench/tool.h \
+	tests/bench/worker.c \
 	tests/bench/workload.c tests/bench/workload.h
 tqd_bench_CPPFLAGS = $(AM_CPPFLAGS) -DBUILD_DIR='"$(abs_top_builddir)"' \
 	-DSOURCE_DIR='"$(abs_top_srcdir)"'

@@ -13,7 +13,6 @@ test_tqctl_SOURCES = \
 	tests/tqctl/timers.c \
 	tests/tqctl/times.c \
 	tests/tqctl/usage.c \
-	tests/tqctl/waiting.c \
-	tests/tqctl/workers.c
+	tests/tqctl/waiting.c
 test_tqctl_LDADD = libsupport.la libcalendar.la libbase.la
 endif

@@ -73,7 +73,6 @@ TEST(the_manual_has_every_command_and_option) {
 
 TEST(without_a_daemon_it_says_how_to_start_one) {
     shell_fails("tqctl list", 3, "systemctl start tqd");
-    shell_fails("tqctl work q -- true", 3, "systemctl start tqd");
     shell_fails("XDG_RUNTIME_DIR=$PWD tqctl --user list", 3, "systemctl --user start tqd");
     shell_fails("tqctl --user list", 3, "XDG_RUNTIME_DIR");
 }

@@ -1,35 +1,39 @@
 /*
- * The life of a subscriber, for watch and work: it subscribes, extends leases, reconnects, counts,
- * and stops cleanly on SIGTERM or SIGINT.
+ * A worker's life as a subscriber: it connects and reconnects, counts, and stops cleanly on a
+ * signal.
  *
  * The daemon sends a delivery whenever the subscription's prefetch has room. So the prefetch is
  * lowered before each settlement that would otherwise make room beyond --count, and no delivery is
  * ever taken only to be handed back.
- *
- * A delivery outlives its connection as an orphan. The daemon will offer it again, and it cannot be
- * settled, but it takes up capacity until its command has finished with it.
  */
 #pragma once
 
-#include "tqctl/common/daemon.h"
+#include "tqctl/worker/deliveries.h"
 
 typedef struct Consumer Consumer;
-typedef struct Delivery Delivery;
 
-/* All but `deliver` may be NULL. */
-typedef struct ConsumerHooks {
+typedef struct ConsumerOptions {
+    const char *queue;
+    int64_t capacity; /* the most deliveries to hold at once */
+    int fd;           /* for `on_readable` */
+    void *context;
+
     /* The event lasts for the call. The delivery lasts until consumer_settle(), now or later. */
     void (*deliver)(void *context, Consumer *consumer, Delivery *delivery, const TqMessage *event);
-    void (*on_child)(void *context, Consumer *consumer); /* SIGCHLD */
-    void (*on_impatience)(void *context);                /* SIGINT while already stopping */
-} ConsumerHooks;
+    void (*on_first_connection)(TqClient *client); /* before it subscribes; may be NULL */
+    void (*on_readable)(void *context, Consumer *consumer);
+    void (*on_child)(void);               /* SIGCHLD */
+    void (*on_impatience)(void *context); /* SIGQUIT, or SIGINT while already stopping */
+    void (*on_lost)(void *task);          /* as in Deliveries */
+    void (*on_overrun)(void *task);
+} ConsumerOptions;
 
-/* Consumes the queue of the first operand, holding up to `capacity` deliveries at once. */
-Status consumer_run(const Arguments *arguments, int64_t capacity, const ConsumerHooks *hooks,
-                    void *context);
+/* Also obeys --count, --lease, --group and --uid. */
+Status consumer_run(const Arguments *arguments, const ConsumerOptions *options);
 
-/* Acknowledges, or with a reason hands back to be retried. */
-void consumer_settle(Consumer *consumer, Delivery *delivery, const char *reason);
+/* As deliveries_settle(). */
+void consumer_settle(Consumer *consumer, Delivery *delivery, Verdict verdict, const char *reason,
+                     const char *result);
 
 /* Takes no more deliveries, and ends with this status once those held are settled. */
 void consumer_stop(Consumer *consumer, Status status);

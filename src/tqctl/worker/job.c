@@ -1,14 +1,15 @@
 #include "tqctl/worker/job.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "calendar/text.h"
 
 typedef struct Variable {
     const char *name;
@@ -30,85 +31,61 @@ static const Variable variables[] = {
     {"TQ_GID", "gid", NULL},
 };
 
-/* Returns 0 or an errno. */
-static int check_executable(const char *path) {
-    struct stat file;
-    if (stat(path, &file) != 0 || access(path, X_OK) != 0)
-        return errno;
-    return S_ISDIR(file.st_mode) ? EISDIR : 0;
-}
-
-static bool is_in_path(const char *program) {
-    const char *folders = getenv("PATH");
-    if (!folders)
-        folders = "/bin:/usr/bin"; /* as posix_spawnp() does */
-    for (;;) {
-        char path[PATH_MAX];
-        int length = (int)strcspn(folders, ":");
-        snprintf(path, sizeof path, "%.*s%s%s", length, folders, length ? "/" : "", program);
-        if (check_executable(path) == 0)
-            return true;
-        if (!folders[length])
+bool statuses_parse(const char *text, Statuses *statuses) {
+    Span rest = span_of(text);
+    do {
+        int first, last;
+        text_skip_spaces(&rest);
+        if (!text_take_number(&rest, &first))
             return false;
-        folders += length + 1;
-    }
+        last = first;
+        if (text_take(&rest, '-') && !text_take_number(&rest, &last))
+            return false;
+        if (first < 1 || last < first || last >= (int)COUNT_OF(statuses->has))
+            return false;
+        while (first <= last)
+            statuses->has[first++] = true;
+    } while (text_take(&rest, ','));
+    return rest.length == 0;
 }
 
-void job_check_program(const char *program) {
-    bool has_path = strchr(program, '/');
-    int error = has_path ? check_executable(program) : 0;
-    if (error || !(has_path || is_in_path(program)))
-        fail(STATUS_USAGE, "cannot run \"%s\": %s%s", program,
-             error ? strerror(error) : "command not found",
-             strchr(program, ' ') ? "; there is no shell, so use: sh -c '...'" : "");
+void job_free(Job *job) {
+    strings_free(&job->argv);
+    strings_free(&job->environment);
+    strings_free(&job->mailer);
+    free(job->folder);
+    free(job->input);
+    free(job->line);
+    free(job->mail_header);
 }
 
-/* Returns "NAME=value", or NULL if the variable is left out. */
-static char *variable_text(const Variable *variable, const TqMessage *event) {
+void job_set_input(Job *job, Span input) {
+    job->input = memcpy(must(malloc(input.length + 1)), input.bytes, input.length);
+    job->input_length = input.length;
+}
+
+static void add_variable(Job *job, const Variable *variable, const TqMessage *event) {
     Span value = message_json(event, variable->field);
     if (value.length == 0 && !variable->fallback)
-        return NULL;
+        return;
     if (value.length == 0)
         value = span_of(variable->fallback);
     else if (*value.bytes == '"')
         value = message_text(event, variable->field);
     else if (*value.bytes == 't' || *value.bytes == 'f')
         value = *value.bytes == 't' ? SPAN("1") : SPAN("0");
-    char *text;
-    int length = asprintf(&text, "%s=%.*s", variable->name, (int)value.length, value.bytes);
-    return must(length < 0 ? NULL : text);
+    strings_addf(&job->environment, "%s=%.*s", variable->name, (int)value.length, value.bytes);
 }
 
-/* Not setenv(), which never frees a value: a worker runs for months. The first `*own` strings are
- * the caller's to free, with the array. */
-static char **make_environment(const TqMessage *event, size_t *own) {
-    size_t inherited = 0;
-    for (const Variable *variable = variables; variable < END_OF(variables); variable++)
-        unsetenv(variable->name);
-    while (environ[inherited])
-        inherited++;
-    char **environment = must(calloc(COUNT_OF(variables) + inherited + 1, sizeof(char *)));
-    *own = 0;
+void job_inherit_environment(Job *job, const TqMessage *event,
+                             bool (*skips)(const char *variable)) {
     for (const Variable *variable = variables; variable < END_OF(variables); variable++) {
-        environment[*own] = variable_text(variable, event);
-        *own += environment[*own] != NULL;
+        unsetenv(variable->name);
+        add_variable(job, variable, event);
     }
-    memcpy(environment + *own, environ, inherited * sizeof(char *));
-    return environment;
-}
-
-/* A file in memory, not a pipe: it never makes the worker wait for a command that reads late, or
- * not at all. Returns a descriptor or a negative errno. */
-static int open_payload(Span payload) {
-    int fd = memfd_create("tq-data", MFD_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-    ssize_t written = pwrite(fd, payload.bytes, payload.length, 0);
-    if (written == (ssize_t)payload.length)
-        return fd;
-    int error = written < 0 ? errno : ENOSPC;
-    close(fd);
-    return -error;
+    for (char **variable = environ; *variable; variable++)
+        if (!skips || !skips(*variable))
+            strings_add(&job->environment, *variable);
 }
 
 /* The process group keeps a Ctrl-C, or a signal to the worker's group, from ending the jobs that
@@ -124,32 +101,43 @@ static void set_attributes(posix_spawnattr_t *attributes) {
                                              POSIX_SPAWN_SETPGROUP);
 }
 
-static pid_t spawn(char **command, char **environment, int input) {
-    posix_spawnattr_t attributes;
-    posix_spawn_file_actions_t actions;
-    set_attributes(&attributes);
-    posix_spawn_file_actions_init(&actions);
-    pid_t pid = 0;
-    int error = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    if (!error)
-        error = posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    if (!error)
-        error = posix_spawnp(&pid, command[0], &actions, &attributes, command, environment);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return error ? -error : pid;
+/* Returns 0 or an errno. */
+static int set_actions(posix_spawn_file_actions_t *actions, const Job *job, const int fds[3]) {
+    int error = job->folder ? posix_spawn_file_actions_addchdir_np(actions, job->folder) : 0;
+    for (int fd = 0; fd <= STDERR_FILENO && !error; fd++)
+        error = posix_spawn_file_actions_adddup2(actions, fds[fd], fd);
+    return error ? error : posix_spawn_file_actions_addclosefrom_np(actions, STDERR_FILENO + 1);
 }
 
-pid_t job_start(char **command, const TqMessage *event) {
-    int input = open_payload(message_payload(event));
-    if (input < 0)
-        return input;
-    size_t own;
-    char **environment = make_environment(event, &own);
-    pid_t pid = spawn(command, environment, input);
-    while (own > 0)
-        free(environment[--own]);
-    free(environment);
-    close(input);
-    return pid;
+/* posix_spawnp() takes the PATH to search, and the umask, only from its caller. */
+static int spawn_in_context(const Job *job, const posix_spawn_file_actions_t *actions, pid_t *pid) {
+    posix_spawnattr_t attributes;
+    set_attributes(&attributes);
+    char **own_environment = environ;
+    mode_t own_umask = job->has_umask ? umask(job->umask) : 0;
+    environ = job->environment.items;
+    int error =
+        posix_spawnp(pid, job->argv.items[0], actions, &attributes, job->argv.items, environ);
+    environ = own_environment;
+    if (job->has_umask)
+        umask(own_umask);
+    posix_spawnattr_destroy(&attributes);
+    return error;
+}
+
+pid_t job_spawn(const Job *job, const int fds[3], Problem *problem) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    pid_t pid = 0;
+    int error = set_actions(&actions, job, fds);
+    if (!error)
+        error = spawn_in_context(job, &actions, &pid);
+    posix_spawn_file_actions_destroy(&actions);
+    if (!error)
+        return pid;
+    if (job->folder && access(job->folder, X_OK) != 0)
+        problem_set(problem, "cannot enter the folder %s: %m", job->folder);
+    else
+        problem_set(problem, "cannot run the command: %s", strerror(error));
+    return 0;
 }

@@ -169,3 +169,11 @@ TEST_AS_ROOT(each_timer_of_a_group_keeps_its_creator) {
     use_a_fresh_daemon();
     assert_output("tqctl -q import all; tqctl export | jq .creator | sort | xargs", "60001 60002");
 }
+
+TEST(a_unique_job_that_is_done_during_an_export_appears_once) {
+    test_daemon();
+    shell("seq 30000 | tqctl -q schedule q --names - --after 0 --unique 1h --no-durable");
+    shell_start("exec tqctl take q --prefetch 4 > /dev/null");
+    await_output("tqctl stats --json | jq '.acked > 0'", "true");
+    assert_output("tqctl export | jq -r .name | sort -n | cmp - <(seq 30000)", "");
+}

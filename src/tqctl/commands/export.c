@@ -1,15 +1,46 @@
 /* export: the settings of queues, then their timers, and the names that they remember. */
+#include <stdlib.h>
+
 #include "tqctl/common/selection.h"
 #include "tqctl/common/survey.h"
 #include "tqctl/output/rows.h"
 #include "tqctl/output/text.h"
 
-static int add_entry(const TqMessage *entry, void *rows) {
-    if (!tq_message_get(entry, "queue"))
-        return 0;
+typedef struct Export {
+    Rows *rows;
+    int64_t *unique_ids; /* of the timers whose names will be remembered */
+    size_t unique_count;
+} Export;
+
+static void add_row(Rows *rows, const TqMessage *entry) {
     Span json = message_json(entry, NULL);
     fwrite(json.bytes, 1, json.length,
            rows_add(rows, message_number(entry, "due_us"), message_number(entry, "id")));
+}
+
+static int add_timer(const TqMessage *entry, void *context) {
+    Export *export = context;
+    if (tq_message_get(entry, "queue"))
+        add_row(export->rows, entry);
+    if (tq_message_get(entry, "unique_us")) {
+        export->unique_ids = array_grow(export->unique_ids, export->unique_count, sizeof(int64_t));
+        export->unique_ids[export->unique_count++] = message_number(entry, "id");
+    }
+    return 0;
+}
+
+static int compare_ids(const void *left, const void *right) {
+    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* A timer that was acknowledged between the two walks is in both, under one id. */
+static int add_remembered(const TqMessage *entry, void *context) {
+    Export *export = context;
+    int64_t id = message_number(entry, "id");
+    if (!export->unique_ids ||
+        !bsearch(&id, export->unique_ids, export->unique_count, sizeof id, compare_ids))
+        add_row(export->rows, entry);
     return 0;
 }
 
@@ -34,19 +65,23 @@ static Status run_export(const Arguments *arguments) {
     Selection selection = selection_read(arguments);
     TqClient *client = daemon_connect(arguments);
     Rows *rows = rows_new();
+    Export export = {.rows = rows};
     if (!selection.itemised && !selection.prefix && !selection.state)
         add_settings(rows, client, arguments);
-    selection_walk(&selection, client, queue, arguments, true, add_entry, rows);
-    /* After the timers, so that one that is acknowledged meanwhile is in one walk or the other. */
+    selection_walk(&selection, client, queue, arguments, true, add_timer, &export);
+    /* After the timers, so that one that is acknowledged meanwhile is not missed. */
     if (!selection.state) {
+        if (export.unique_ids)
+            qsort(export.unique_ids, export.unique_count, sizeof(int64_t), compare_ids);
         selection.state = "done";
-        selection_walk(&selection, client, queue, arguments, false, add_entry, rows);
+        selection_walk(&selection, client, queue, arguments, false, add_remembered, &export);
     }
     if (queue && rows_count(rows) == 0)
         survey_hint(client, queue, arguments);
     rows_finish(rows, SIZE_MAX);
     rows_print_each(rows, true);
     rows_free(rows);
+    free(export.unique_ids);
     selection_free(&selection);
     tq_close(client);
     return STATUS_OK;

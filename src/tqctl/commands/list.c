@@ -102,10 +102,11 @@ static Status run_list(const Arguments *arguments) {
     size_t total = rows_count(listing.rows);
     listing_print(&listing, limit);
     if (wants_confirmation(arguments)) {
+        const char *noun = has_option(arguments, &remembered_option) ? "name" : "timer";
         if (total > limit)
-            printf("\n%zu of %zu timers listed.\n", limit, total);
+            printf("\n%zu of %zu %ss listed.\n", limit, total, noun);
         else
-            printf("%s%zu timer%s listed.\n", total ? "\n" : "", total, plural(total));
+            printf("%s%zu %s%s listed.\n", total ? "\n" : "", total, noun, plural(total));
         print_problems(&listing);
     }
     listing_close(&listing);

@@ -132,7 +132,7 @@ static void warn_of_what_is_missing(const Target *target, const Table *table, co
                "`tqctl history commands` and in the runner's journal");
     free(sendmail);
 
-    TqMessage *stats = daemon_stats(client);
+    TqMessage *stats = daemon_stats(client, false);
     Users users = users_of(plan, false);
     for (size_t i = 0; i < users.count; i++)
         account_check_runner(users.items[i], stats, target->arguments);

@@ -128,7 +128,7 @@ static Status run_run(const Arguments *arguments) {
     TqClient *client = daemon_connect(arguments);
     schedule_one(client, request, arguments);
     output_flush();
-    TqMessage *stats = daemon_stats(client);
+    TqMessage *stats = daemon_stats(client, false);
     account_check_runner(geteuid(), stats, arguments);
     tq_message_free(stats);
     tq_close(client);

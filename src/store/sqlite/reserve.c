@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/random.h>
 #include <sys/statfs.h>
@@ -45,22 +46,22 @@ bool reserve_release(void) {
     bool released = false;
     for (int i = 0; i < 2 && reserve_is_needed() && !released; i++) {
         off_t size = lseek(halves[i], 0, SEEK_END);
-        /* Btrfs reuses freed blocks only after a sync of the whole file system. */
         released = size > 0 && ftruncate(halves[i], MAX(size - piece, 0)) == 0;
-        if (released)
-            syncfs(halves[i]);
     }
     errno = error;
     return released;
 }
 
-/* Zeros would be compressed away. No file system compresses across more than this much. */
+/* Zeros would be compressed away. Each piece is synced apart, since Btrfs frees only whole extents.
+ */
 static bool write_noise(int fd, off_t from, off_t to) {
-    static char noise[1 << 20];
-    bool written = getrandom(noise, sizeof noise, GRND_INSECURE) == sizeof noise;
-    for (; written && from < to; from += sizeof noise)
-        written = pwrite(fd, noise, sizeof noise, from) == sizeof noise;
-    return written && fdatasync(fd) == 0;
+    size_t length = (size_t)piece;
+    char *noise = malloc(length);
+    bool written = noise && getrandom(noise, length, 0) == piece;
+    for (; written && from < to; from += piece)
+        written = pwrite(fd, noise, length, from) == piece && fdatasync(fd) == 0;
+    free(noise);
+    return written;
 }
 
 static off_t free_bytes(void) {

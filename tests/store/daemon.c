@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -88,6 +89,89 @@ TEST_AS_ROOT(the_daemon_recovers_when_space_returns) {
         schedule(client, "again");
         disk_fill(disk);
     }
+}
+
+static void assert_cancels(Client *client, const char *name) {
+    assert_json(client_ok(client, "{'op':'cancel','queue':'q','name':'%s'}", name),
+                "{'cancelled':1}");
+}
+
+/* Returns how many were accepted. */
+static int schedule_jobs_until_refused(Client *client) {
+    for (int count = 0, size = 500;;) {
+        Json *reply =
+            client_call(client, "{'op':'schedule','queue':'due','after':0,'payloads':[%s0]}",
+                        text_repeat("0,", (size_t)size - 1));
+        if (!field_at(reply, "error"))
+            count += size;
+        else if ((size /= 2) == 0)
+            return count;
+    }
+}
+
+TEST_AS_ROOT(retry_reasons_cannot_keep_anyone_from_cancelling) {
+    const char *disk = small_disk(4096);
+    Tqd *tqd = tqd_start(.state_dir = text_format("%s/state", disk));
+    Client *client = client_connect(tqd);
+    schedule(client, "first");
+    schedule(client, "second");
+    int jobs = schedule_jobs_until_refused(client);
+    ck_assert_int_gt(jobs, 10000);
+    disk_fill(disk);
+    client_ok(client, "{'op':'subscribe','queue':'due','prefetch':500}");
+    const char *reason = text_repeat("r", 60);
+    for (int offers = 0, replies = 0; replies < jobs;) {
+        const char *line = client_line(client);
+        const char *receipt = strstr(line, "\"receipt\":");
+        if (!receipt) {
+            replies += strstr(line, "\"ok\":true") != NULL;
+            continue;
+        }
+        long long number = strtoll(strchr(receipt, ':') + 1, NULL, 10);
+        if (++offers % 100)
+            client_send(client, "{'op':'retry','receipt':%lld,'after':'1h','reason':'%s'}", number,
+                        reason);
+        else
+            client_send(client, "{'op':'ack','receipt':%lld}", number);
+    }
+    assert_cancels(client_connect(tqd), "first");
+    tqd_kill(tqd);
+    client = client_connect(tqd_resume(tqd));
+    assert_cancels(client, "second");
+    assert_json(client_ok(client, "{'op':'cancel','queue':'due','all':true}"), "{'cancelled':%d}",
+                jobs - jobs / 100);
+    ck_assert_ptr_null(strstr(process_err(tqd->process), "no space"));
+}
+
+static void send_batch_of_2_megabytes(Client *client) {
+    char *names = suite_alloc(1000 * sizeof "'999',");
+    for (int i = 0, length = 0; i < 1000; i++)
+        length += sprintf(names + length, "%s\"%d\"", i ? "," : "", i);
+    client_send(client, "{'op':'schedule','queue':'batch','after':'1h','names':[%s],'data':'%s'}",
+                names, text_repeat("x", 2000));
+}
+
+TEST_AS_ROOT(a_batch_that_meets_a_disk_filled_meanwhile_holds_up_nobody) {
+    const char *disk = small_disk(64 * 1024);
+    Tqd *tqd = tqd_start(.state_dir = text_format("%s/state", disk));
+    Client *other = client_connect_as(tqd, &(Identity){.uid = 4243, .gid = 4243});
+    schedule(other, "mine");
+    disk_fill(disk);
+    Client *client = client_connect(tqd);
+    send_batch_of_2_megabytes(client);
+    assert_cancels(other, "mine");
+    assert_json(client_reply(client), "{'error':'storage_failed'}");
+    ck_assert_int_eq(timer_count(client), 0);
+    ck_assert(storage_is(client, "full"));
+}
+
+TEST_AS_ROOT(a_large_batch_is_accepted_on_a_small_disk_that_has_the_space) {
+    Tqd *tqd = tqd_start(.state_dir = text_format("%s/state", small_disk(16 * 1024)));
+    Client *client = client_connect(tqd);
+    send_batch_of_2_megabytes(client);
+    assert_json(client_reply(client), "{'ok':true}");
+    tqd_kill(tqd);
+    ck_assert_int_eq(timer_count(client_connect(tqd_resume(tqd))), 1000);
 }
 
 TEST(the_daemon_survives_a_limit_on_file_size) {

@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/store/format-1 tests/store/format-1-killed
+EXTRA_DIST += tests/store/format-1 tests/store/format-1-killed tests/store/format-2
 
 if HAVE_CHECK
 check_PROGRAMS += test-store
@@ -15,7 +15,7 @@ test_store_SOURCES = \
 	tests/store/model.c tests/store/model.h \
 	tests/store/space.c \
 	tests/store/syncs.c
-test_store_LDADD = libstore.la libbase.la libsupport.la
+test_store_LDADD = libstore.la librecord.la libtimer.la libcalendar.la libbase.la libsupport.la
 EXTRA_test_store_DEPENDENCIES = disk-shim.la
 
 # Without -rpath, libtool would build no shared object.

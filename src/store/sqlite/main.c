@@ -2,7 +2,6 @@
 
 #include <malloc.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,9 +29,6 @@ static void skip_record(void *context, const Change *change) {
 static void report_news(void) {
     static ChildStatus told;
     uint64_t room = backend_room(&backend, batch.wanted_room);
-    /* Until the engine asks for room, a large batch is taken on trust where the disk has plenty. */
-    if (room && MIN(backend.space.disk_free, file_size_limit()) > 256 << 20)
-        room = MAX(room, 16 << 20);
     if (told.trouble && told.synced == backend.journal.synced && told.room == room)
         return;
     told = (ChildStatus){backend.journal.synced, room, room ? STORE_OK : STORE_FULL,

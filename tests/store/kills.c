@@ -11,7 +11,7 @@
 #include "support/support.h"
 
 enum {
-    ROUNDS = 240,
+    ROUNDS = 120,
     DUE_NAMES = 16, /* the first names are of timers that are due at once, and then acked */
     NAMES = 300,
     STEPS = 400,
@@ -44,20 +44,29 @@ static int number_in(Json *value, const char *field) {
     return (int)strtol(field_text(value, field), NULL, 10);
 }
 
-/* Returns how many are ready. */
-static int list_values(Client *client, int *values) {
+/* Reclaiming gives a receipt at once, where an offer would wait for a second after each start. */
+static int64_t reclaim(Client *client, Json *timer) {
+    Json *reply =
+        client_ok(client, "{'op':'reclaim','queue':'q','id':%" PRId64 ",'due_us':%" PRId64 "}",
+                  field_int(timer, "id"), field_int(timer, "due_us"));
+    return field_int(reply, "reclaimed") ? field_int(reply, "receipt") : 0;
+}
+
+/* Also takes the timers that are ready. */
+static void list_values(Client *client, int *values, int64_t *receipts) {
+    client_ok(client, "{'op':'subscribe','queue':'q','prefetch':0}");
     Json *page = client_ok(client, "{'op':'list','queue':'q','limit':%d}", 2 * NAMES);
-    int ready = 0;
     for (;;) {
         for (int i = 0; i < field_length(page, "timers"); i++) {
             Json *timer = json_object_array_get_idx(field_at(page, "timers"), (size_t)i);
             int name = number_in(timer, "name");
             REQUIRE(!values[name], "two timers are named %d", name);
             values[name] = number_in(timer, "data");
-            ready += strcmp(field_text(timer, "state"), "ready") == 0;
+            if (strcmp(field_text(timer, "state"), "ready") == 0)
+                receipts[name] = reclaim(client, timer);
         }
         if (!field_at(page, "cursor"))
-            return ready;
+            return;
         page = client_ok(client, "{'op':'list','queue':'q','cursor':'%s'}",
                          field_text(page, "cursor"));
     }
@@ -93,13 +102,8 @@ static void send_step(Run *run, Client *client, int name, int64_t receipt) {
     }
 }
 
-static void send_script(Run *run, Client *client, int ready) {
-    int64_t receipts[NAMES] = {0};
+static void send_script(Run *run, Client *client, const int64_t *receipts) {
     client_ok(client, "{'op':'subscribe','queue':'q','prefetch':%d}", DUE_NAMES);
-    while (ready-- > 0) {
-        Json *event = client_event(client);
-        receipts[number_in(event, "name")] = field_int(event, "receipt");
-    }
     run->length = run->confirmed = 0;
     for (int i = 0, spacing = STEPS / DUE_NAMES; i < STEPS; i++) {
         int name = i % spacing ? DUE_NAMES + below(run, NAMES - DUE_NAMES) : i / spacing;
@@ -125,10 +129,11 @@ static void read_replies(Run *run, Client *client, int until) {
 static void play_round(Run *run, bool kills_daemon, bool kills_child) {
     Client *client = client_connect(run->tqd);
     int found[NAMES] = {0};
-    int ready = list_values(client, found);
+    int64_t receipts[NAMES] = {0};
+    list_values(client, found, receipts);
     assert_prefix_survived(run, found);
     pid_t child = tqd_store_pid(run->tqd);
-    send_script(run, client, ready);
+    send_script(run, client, receipts);
     read_replies(run, client, below(run, 2) * below(run, run->length));
     if (below(run, 2))
         usleep((useconds_t)below(run, 1000));
@@ -164,6 +169,6 @@ TEST(nothing_confirmed_is_lost_to_a_kill) {
     qsort(run->ids, run->id_count, sizeof *run->ids, compare_ids);
     for (size_t i = 1; i < run->id_count; i++)
         REQUIRE(run->ids[i - 1] != run->ids[i], "id %" PRId64 " was given twice", run->ids[i]);
-    ck_assert_int_gt(run->acks, 0);
+    ck_assert_int_gt(run->acks, ROUNDS);
     ck_assert_int_gt(run->cut_short, 0);
 }

@@ -19,6 +19,8 @@ static Status run_runner(const Arguments *arguments) {
     WorkerOptions options = {
         .queue = STORED_QUEUE,
         .jobs = option_number(arguments, &jobs_option, DEFAULT_JOBS),
+        /* Else a lease would lapse in a long suspend, and fail a job that has one attempt. */
+        .default_lease = 0,
         .prepare = launch_prepare,
         .on_first_connection = start_boot_jobs,
     };
@@ -36,6 +38,5 @@ const Command runner_command = {
                "have none of their own. The manual is tqctl-run(1).\n",
     .examples = "sudo systemctl enable --now tqd-runner@$USER\n"
                 "tqctl runner --timeout 12h\n",
-    .options =
-        OPTIONS(&count_option, &jobs_option, &timeout_option, &kill_after_option, &lease_option),
+    .options = OPTIONS(&count_option, &jobs_option, &timeout_option, &kill_after_option),
 };

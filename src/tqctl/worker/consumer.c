@@ -8,7 +8,6 @@
 
 #include "tqctl/output/clock.h"
 
-#define DEFAULT_LEASE (30 * MINUTE)
 #define SHORTEST_LEASE (10 * MILLISECOND)
 /* Well within the second for which a restarted daemon lets its workers reclaim. */
 #define RECONNECT_PERIOD (200 * MILLISECOND)
@@ -225,7 +224,7 @@ static void run_loop(Consumer *consumer, int signals) {
 }
 
 Status consumer_run(const Arguments *arguments, const ConsumerOptions *options) {
-    Micros lease = option_duration(arguments, &lease_option, DEFAULT_LEASE);
+    Micros lease = option_duration(arguments, &lease_option, options->default_lease);
     if (lease != 0 && lease < SHORTEST_LEASE)
         fail(STATUS_USAGE, "--lease must be at least 10ms, or 0 for no limit");
     /* A bad queue or owner is refused now, and not once a daemon has appeared. */

@@ -15,7 +15,8 @@ typedef struct Consumer Consumer;
 typedef struct ConsumerOptions {
     const char *queue;
     int64_t capacity; /* the most deliveries to hold at once */
-    int fd;           /* for `on_readable` */
+    Micros default_lease;
+    int fd; /* for `on_readable` */
     void *context;
 
     /* The event lasts for the call. The delivery lasts until consumer_settle(), now or later. */

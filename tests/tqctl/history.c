@@ -58,6 +58,13 @@ TEST(a_long_history_is_read_across_pages) {
         "2500");
 }
 
+TEST(a_job_for_each_boot_is_listed_without_a_time) {
+    test_daemon();
+    const char *list = shell("echo '@reboot true' | tqctl -q crontab - > /dev/null; tqctl list");
+    assert_contains(list, "at boot");
+    assert_lacks(list, "2199");
+}
+
 TEST(a_queue_that_has_emptied_keeps_its_history_in_sight) {
     test_daemon();
     shell("tqctl schedule q a --after 0; tqctl take q --count 1");
@@ -65,6 +72,15 @@ TEST(a_queue_that_has_emptied_keeps_its_history_in_sight) {
                   "a\nq");
     assert_contains(shell("tqctl stats | tail -1"), " acked ");
     assert_output("tqctl stats --json | jq -c .queues", "[]");
+}
+
+TEST(a_stored_command_is_shown_as_a_command_line) {
+    test_daemon();
+    shell("tqctl run --after 0 -- echo 'a b'");
+    assert_contains(shell("tqctl list"), "  echo 'a b'");
+    assert_contains(shell("tqctl show commands"), "Command: echo 'a b'");
+    settle_next("commands", "ack", quoted(",'result':'$ echo hello\\nhello\\n'"));
+    assert_contains(shell("tqctl history | tr -s ' '"), " echo hello hello\n");
 }
 
 TEST(a_failing_repeating_job_shows_everywhere) {

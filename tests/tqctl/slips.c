@@ -52,6 +52,8 @@ static const Line slips[] = {
     {"cancel q --name my job", "write --name 'my job'"},
     {"sleep --until tomorrow 9am", "write --until 'tomorrow 9am'"},
     {"work q --lease 5 min -- true", "write --lease '5 min'"},
+    {"run --after 2 hours -- true", "write --after '2 hours'"},
+    {"run --at tomorrow 9am true", "write --at 'tomorrow 9am'"},
     {"next '0 3 * * ? *'", "0 3 * * *"},
 };
 

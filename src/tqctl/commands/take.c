@@ -2,8 +2,6 @@
 #include "tqctl/commands/follow.h"
 
 #define DEFAULT_PREFETCH 128
-#define DEFAULT_LEASE (30 * MINUTE)
-#define SHORTEST_LEASE (10 * MILLISECOND)
 #define EXTENSIONS_PER_LEASE 3
 
 static const Option prefetch_option = {"prefetch", "N",
@@ -45,9 +43,7 @@ static Status run_take(const Arguments *arguments) {
         .unsubscribe = request_for_queue("unsubscribe", arguments->operands[0], arguments),
         .prefetch = option_number(arguments, &prefetch_option, DEFAULT_PREFETCH),
     };
-    Micros lease = option_duration(arguments, &lease_option, DEFAULT_LEASE);
-    if (lease != 0 && lease < SHORTEST_LEASE)
-        fail(STATUS_USAGE, "--lease must be at least 10ms, or 0 for no limit");
+    Micros lease = option_lease(arguments);
     tq_request_set_micros(take.subscribe, "lease", lease);
     Status status =
         follower_run(&(Follower){arguments, &hooks, &take, .period = lease / EXTENSIONS_PER_LEASE});

@@ -45,6 +45,8 @@ const Option *option_among(const Arguments *arguments, OptionList list);
 /* A whole number from 1. */
 int64_t option_number(const Arguments *arguments, const Option *option, int64_t fallback);
 Micros option_duration(const Arguments *arguments, const Option *option, Micros fallback);
+/* Of --lease, or its default. 0 is no limit. */
+Micros option_lease(const Arguments *arguments);
 /* Read in option_zone(). The option must be there. */
 Micros option_time(const Arguments *arguments, const Option *option);
 /* The same, for a time to wait for: if it is past, the caller is told how long ago it was. */

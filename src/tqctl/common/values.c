@@ -13,6 +13,9 @@
 #include "tqctl/output/text.h"
 #include "tqctl/output/times.h"
 
+#define DEFAULT_LEASE (30 * MINUTE)
+#define SHORTEST_LEASE (10 * MILLISECOND)
+
 const Option *option_among(const Arguments *arguments, OptionList list) {
     const Option *found = NULL;
     for (; *list; list++) {
@@ -62,6 +65,13 @@ static Micros read_duration(const char *text, const char *dashes, const char *so
 Micros option_duration(const Arguments *arguments, const Option *option, Micros fallback) {
     const char *text = option_text(arguments, option);
     return text ? read_duration(text, "--", option->name) : fallback;
+}
+
+Micros option_lease(const Arguments *arguments) {
+    Micros lease = option_duration(arguments, &lease_option, DEFAULT_LEASE);
+    if (lease != 0 && lease < SHORTEST_LEASE)
+        fail(STATUS_USAGE, "--lease must be at least 10ms, or 0 for no limit");
+    return lease;
 }
 
 const Zone *option_zone(const Arguments *arguments) {

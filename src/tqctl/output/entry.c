@@ -8,6 +8,8 @@
 #include "tqctl/worker/stored.h"
 
 #define CELL_LIMIT 40
+/* 2199-01-01, where `tqctl crontab` puts the timers that no clock is to fire. */
+#define PARKED_SINCE (INT64_C(7226582400) * SECOND)
 #define PROBLEMS_SIZE 256
 
 static const Detail details[] = {
@@ -55,11 +57,26 @@ static void write_state(FILE *out, const TqMessage *entry) {
     text_print_styled(out, colour, state);
 }
 
+static bool is_parked(const TqMessage *entry) {
+    return message_number(entry, "due_us") >= PARKED_SINCE &&
+           words_contain(STORED_QUEUE " crontabs", message_text(entry, "queue"));
+}
+
+static bool runs_at_boot(const TqMessage *entry) {
+    TqMessage *command = stored_command_read(entry);
+    bool at_boot = tq_message_get_bool(command, "reboot");
+    tq_message_free(command);
+    return at_boot;
+}
+
 /* A calendar schedule is written as --cron takes it. */
 static void write_repetition(FILE *out, const TqMessage *entry) {
     Micros period = message_number(entry, "every_us");
     if (period) {
-        fprintf(out, "every %s", duration_text(period).text);
+        if (runs_at_boot(entry))
+            fputs("at boot", out);
+        else
+            fprintf(out, "every %s", duration_text(period).text);
         return;
     }
     Span cron = message_text(entry, "cron"), zone = message_text(entry, "tz");
@@ -99,7 +116,10 @@ EntryView entry_view(const Queues *queues) {
 
 void entry_write_row(FILE *row, const TqMessage *entry, const EntryView *view) {
     Micros due = message_number(entry, "due_us");
-    fprintf(row, "%s\t%s\t", time_text(due).text, relative_text(due, view->now).text);
+    if (is_parked(entry))
+        fputs("\t\t", row);
+    else
+        fprintf(row, "%s\t%s\t", time_text(due).text, relative_text(due, view->now).text);
     text_print(row, message_text(entry, "queue"));
     fputc('\t', row);
     owner_write(row, owner_of(entry));

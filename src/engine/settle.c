@@ -109,26 +109,6 @@ static Timer *find_claimed(const Queue *queue, TimerId id) {
     return inherited ? inherited->timer : timer;
 }
 
-static bool is_claimed_expiry(const Queue *queue, const Delivery *delivery, Micros due) {
-    const OwedExpiry *owed = &delivery->owed;
-    if (due == owed->expiry.due)
-        return true;
-    return delivery_is_reclaimable(queue, delivery) && timer_repeats(delivery->timer) &&
-           !owed->offered && owed->expiry.missed && due >= delivery->since &&
-           due < owed->expiry.due;
-}
-
-static bool can_reclaim(const Queue *queue, const Delivery *delivery, Micros due) {
-    if (!delivery || delivery->owed.state == FAILED || !is_claimed_expiry(queue, delivery, due))
-        return false;
-    /* Only a crash can have lost an offer. */
-    if (!delivery->owed.offered && delivery->timer->id >= queue->scope.engine->ids.first)
-        return false;
-    const Delivery *running =
-        delivery->timer->name_length ? name_running(queue, delivery_name(queue, delivery)) : NULL;
-    return !running || running == delivery;
-}
-
 /* False when out of memory. */
 static bool reclaim(Transaction *transaction, Subscription *subscription, const Claim *claim,
                     uint64_t *receipt) {
@@ -140,7 +120,7 @@ static bool reclaim(Transaction *transaction, Subscription *subscription, const 
         (!timer->has_delivery && !timer_catch_up(transaction, &queue->scope, timer, &(Work){0})))
         return false;
     Delivery *delivery = delivery_of(queue, timer);
-    if (!can_reclaim(queue, delivery, claim->due))
+    if (!delivery || !transition_can_reclaim(queue, delivery, claim->due))
         return true;
     if (!delivery->holder && !transition_reclaim(transaction, delivery, subscription, claim->due))
         return false;

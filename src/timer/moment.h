@@ -53,3 +53,11 @@ static inline bool moment_has_passed(Moment moment, const Now *now) {
 static inline Moment moment_earlier(Moment a, Moment b, const Now *now) {
     return moment_on(b, a.clock, now) < a.at ? b : a;
 }
+
+/* What the clocks showed at that moment, if they have not stepped since. */
+static inline Now now_at(Moment moment, const Now *now) {
+    Now then = *now;
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
+        then.on[clock] = moment_on(moment, clock, now);
+    return then;
+}

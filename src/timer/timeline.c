@@ -60,6 +60,9 @@ static Micros advance(Timeline *timeline, ClockReading reading, bool was_down) {
     if (llabs(step) < SMALLEST_STEP + reading.uncertainty)
         step = 0;
     now->to_wall[ELAPSED] += step;
+    /* The clock was ahead, and the floor may have come from it. */
+    if (step < 0 && !was_down && timeline->floor != LONG_AGO && !now->to_wall[CARRIED])
+        timeline->floor += step;
     if (step && reading.wall < before)
         note_setback(timeline, before);
     pass_setbacks(timeline, step || was_down);

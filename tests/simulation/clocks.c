@@ -4,13 +4,6 @@
 #define YEAR (365 * DAY)
 #define RECLAIM_TIME SECOND
 
-static Story *begin_with(const char *fields) {
-    Story *story = story_begin();
-    story_return(story);
-    story_ask(story, "{'op':'schedule',%s}", fields);
-    return story;
-}
-
 static void set_clock(Story *story, Micros wall) {
     story->machine.time.wall = wall;
     machine_settle(&story->machine);
@@ -25,18 +18,10 @@ static void crash(Story *story, Micros downtime, bool reboots) {
     story_return(story);
 }
 
-static void expect_next_event_in(Story *story, Micros wait) {
-    int before = story->count;
-    machine_run_for(&story->machine, wait - 1);
-    ck_assert_int_eq(story->count, before);
-    machine_run_for(&story->machine, 1);
-    ck_assert_int_eq(story->count, before + 1);
-}
-
 static const char *const scopes[] = {"", ",'queue':'q'"};
 
 TEST_EACH(a_period_does_not_drift_in_an_hour_of_late_wake_ups, scopes) {
-    Story *story = begin_with(text_format("'every':1%s", scopes[_i]));
+    Story *story = story_begin_with(text_format("'every':1%s", scopes[_i]));
     machine_skip(&story->machine, 3);
     for (int n = 1; n <= 3600; n++) {
         machine_skip(&story->machine, SECOND + 100);
@@ -49,70 +34,70 @@ TEST_EACH(a_period_does_not_drift_in_an_hour_of_late_wake_ups, scopes) {
 static const Micros steps[] = {-HOUR, HOUR, -30 * YEAR, 30 * YEAR};
 
 TEST_EACH(after_and_every_ignore_a_step, steps) {
-    Story *story = begin_with("'every':10");
+    Story *story = story_begin_with("'every':10");
     story_ask(story, "{'op':'schedule','after':25,'queue':'q'}");
-    expect_next_event_in(story, 10 * SECOND);
+    story_expect_event_in(story, 10 * SECOND);
     step_clock(story, steps[_i]);
-    expect_next_event_in(story, 10 * SECOND);
-    expect_next_event_in(story, 5 * SECOND);
+    story_expect_event_in(story, 10 * SECOND);
+    story_expect_event_in(story, 5 * SECOND);
     ck_assert_int_eq(story_latest(story)->due, story_latest(story)->wall);
 }
 
 TEST(at_follows_steps_both_ways) {
-    Story *story = begin_with("'at':'2027-01-04T01:00:00Z'");
+    Story *story = story_begin_with("'at':'2027-01-04T01:00:00Z'");
     story_ask(story, "{'op':'schedule','at':'2027-01-04T05:00:00Z'}");
     step_clock(story, -HOUR);
-    expect_next_event_in(story, 2 * HOUR);
+    story_expect_event_in(story, 2 * HOUR);
     step_clock(story, 10 * HOUR);
     ck_assert_int_eq(story->count, 2);
     ck_assert_int_eq(story_latest(story)->due, START_OF_TIME + 5 * HOUR);
 }
 
 TEST(far_timers_are_stored_and_silent_until_due) {
-    Story *story = begin_with("'after':'30 days','queue':'q'");
+    Story *story = story_begin_with("'after':'30 days','queue':'q'");
     story_ask(story, "{'op':'schedule','at':'2040-01-01T00:00:00Z','queue':'q'}");
     crash(story, DAY, true);
-    expect_next_event_in(story, 29 * DAY);
-    expect_next_event_in(story, INT64_C(2208988800) * SECOND - story->machine.time.wall);
+    story_expect_event_in(story, 29 * DAY);
+    story_expect_event_in(story, INT64_C(2208988800) * SECOND - story->machine.time.wall);
 }
 
 TEST(after_keeps_its_deadline_through_a_step_while_the_daemon_is_down) {
-    Story *story = begin_with("'after':'1h','queue':'q'");
+    Story *story = story_begin_with("'after':'1h','queue':'q'");
     story->machine.time.wall += DAY;
     crash(story, MINUTE, false);
-    expect_next_event_in(story, 59 * MINUTE);
+    story_expect_event_in(story, 59 * MINUTE);
 }
 
 TEST(across_a_reboot_after_keeps_its_wall_clock_time_as_of_the_last_step) {
-    Story *story = begin_with("'after':'1h','queue':'q'");
+    Story *story = story_begin_with("'after':'1h','queue':'q'");
     step_clock(story, DAY);
     crash(story, 10 * MINUTE, true);
-    expect_next_event_in(story, 50 * MINUTE);
+    story_expect_event_in(story, 50 * MINUTE);
 }
 
 TEST(a_boot_in_1970_does_not_put_after_off) {
-    Story *story = begin_with("'after':'1h','queue':'q'");
+    Story *story = story_begin_with("'after':'1h','queue':'q'");
     story->machine.time.wall = SECOND;
     crash(story, 0, true);
     set_clock(story, START_OF_TIME);
-    expect_next_event_in(story, HOUR);
+    story_expect_event_in(story, HOUR);
 }
 
 TEST(a_repeating_timer_killed_between_expiries_goes_on) {
-    Story *story = begin_with("'every':60,'queue':'q'");
-    expect_next_event_in(story, MINUTE);
+    Story *story = story_begin_with("'every':60,'queue':'q'");
+    story_expect_event_in(story, MINUTE);
     crash(story, SECOND, false);
-    expect_next_event_in(story, 59 * SECOND);
+    story_expect_event_in(story, 59 * SECOND);
 }
 
 TEST(a_day_of_downtime_is_one_event_and_then_the_calendar_goes_on) {
-    Story *story = begin_with("'cron':'* * * * *','tz':'UTC','queue':'q'");
+    Story *story = story_begin_with("'cron':'* * * * *','tz':'UTC','queue':'q'");
     crash(story, DAY, true);
-    expect_next_event_in(story, RECLAIM_TIME);
+    story_expect_event_in(story, RECLAIM_TIME);
     ck_assert_int_eq(story->count, 1);
     ck_assert_int_eq(story_latest(story)->due, START_OF_TIME + DAY);
     ck_assert_int_eq(story_latest(story)->missed, 1000);
-    expect_next_event_in(story, 59 * SECOND);
+    story_expect_event_in(story, 59 * SECOND);
     ck_assert_int_eq(story_latest(story)->missed, 0);
 }
 
@@ -121,7 +106,7 @@ static const bool reschedules_at_each_start[] = {false, true};
 TEST_EACH(a_daily_timer_with_long_jitter_fires_daily_through_hourly_restarts,
           reschedules_at_each_start) {
     const char *fields = "'cron':'@daily','tz':'UTC','jitter':'22h','name':'backup','queue':'q'";
-    Story *story = begin_with(fields);
+    Story *story = story_begin_with(fields);
     for (int hour = 0; hour < 5 * 24; hour++) {
         machine_run_for(&story->machine, HOUR);
         crash(story, 0, hour % 2);
@@ -135,43 +120,43 @@ TEST_EACH(a_daily_timer_with_long_jitter_fires_daily_through_hourly_restarts,
 }
 
 TEST(editing_a_calendar_fires_nothing) {
-    Story *story = begin_with("'cron':'0 12 * * *','tz':'UTC','name':'job','queue':'q'");
+    Story *story = story_begin_with("'cron':'0 12 * * *','tz':'UTC','name':'job','queue':'q'");
     machine_run_for(&story->machine, 11 * HOUR);
     story_ask(story, "{'op':'schedule','cron':'0 6 * * *','tz':'UTC','name':'job','queue':'q'}");
-    expect_next_event_in(story, 19 * HOUR);
+    story_expect_event_in(story, 19 * HOUR);
 }
 
 static const bool is_corrected_while_down[] = {false, true};
 
 TEST_EACH(calendars_follow_the_correction_of_a_boot_in_2098, is_corrected_while_down) {
-    Story *story = begin_with("'cron':'0 * * * *','tz':'UTC','queue':'q'");
+    Story *story = story_begin_with("'cron':'0 * * * *','tz':'UTC','queue':'q'");
     crash(story, 71 * YEAR, true);
-    expect_next_event_in(story, RECLAIM_TIME);
+    story_expect_event_in(story, RECLAIM_TIME);
     ck_assert_int_eq(story->count, 1);
     story->machine.time.wall = START_OF_TIME + 10 * MINUTE;
     if (is_corrected_while_down[_i])
         crash(story, 0, true);
-    expect_next_event_in(story, 50 * MINUTE);
+    story_expect_event_in(story, 50 * MINUTE);
 }
 
 TEST_EACH(a_small_step_back_repeats_nothing_and_a_correction_starts_afresh, scopes) {
-    Story *story = begin_with(text_format("'cron':'0 1 * * *','tz':'UTC'%s", scopes[_i]));
-    expect_next_event_in(story, HOUR);
+    Story *story = story_begin_with(text_format("'cron':'0 1 * * *','tz':'UTC'%s", scopes[_i]));
+    story_expect_event_in(story, HOUR);
     step_clock(story, -3 * HOUR);
-    expect_next_event_in(story, 27 * HOUR);
+    story_expect_event_in(story, 27 * HOUR);
     machine_run_for(&story->machine, 2 * HOUR);
     step_clock(story, -4 * HOUR);
-    expect_next_event_in(story, 2 * HOUR);
+    story_expect_event_in(story, 2 * HOUR);
 }
 
 TEST(a_calendar_that_has_not_fired_follows_a_small_step_back) {
-    Story *story = begin_with("'cron':'* * * * *','tz':'UTC'");
+    Story *story = story_begin_with("'cron':'* * * * *','tz':'UTC'");
     step_clock(story, -HOUR);
-    expect_next_event_in(story, MINUTE);
+    story_expect_event_in(story, MINUTE);
 }
 
 TEST(a_suspend_fires_on_resume_unless_max_late_has_passed) {
-    Story *story = begin_with("'after':60,'queue':'q','max_late':'1h'");
+    Story *story = story_begin_with("'after':60,'queue':'q','max_late':'1h'");
     story_ask(story, "{'op':'schedule','after':30,'queue':'q','max_late':'5min'}");
     story_ask(story, "{'op':'schedule','every':'7min','queue':'q','max_late':60}");
     machine_skip(&story->machine, 30 * MINUTE);
@@ -180,7 +165,7 @@ TEST(a_suspend_fires_on_resume_unless_max_late_has_passed) {
     ck_assert_int_eq(story_answer(story, "skipped"), 2);
     ck_assert_int_eq(story->count, 1);
     ck_assert_int_eq(story_latest(story)->due, START_OF_TIME + MINUTE);
-    expect_next_event_in(story, 5 * MINUTE);
+    story_expect_event_in(story, 5 * MINUTE);
     ck_assert_int_eq(story_latest(story)->missed, 4);
 }
 
@@ -189,8 +174,8 @@ TEST(a_time_in_a_gap_fires_when_the_gap_ends) {
     Micros gap_end = INT64_C(1489302000) * SECOND; /* 2017-03-12T03:00:00-04:00 */
     set_clock(story, gap_end - 5 * HOUR);
     story_ask(story, "{'op':'schedule','cron':'0 2 * * *','tz':'America/New_York'}");
-    expect_next_event_in(story, 5 * HOUR);
-    expect_next_event_in(story, 23 * HOUR);
+    story_expect_event_in(story, 5 * HOUR);
+    story_expect_event_in(story, 23 * HOUR);
 }
 
 TEST(each_real_minute_fires_through_a_repeated_hour) {
@@ -198,11 +183,11 @@ TEST(each_real_minute_fires_through_a_repeated_hour) {
     set_clock(story, INT64_C(1509858000) * SECOND); /* 2017-11-05T01:00:00-04:00 */
     story_ask(story, "{'op':'schedule','cron':'* * * * *','tz':'America/New_York'}");
     for (int minute = 0; minute < 150; minute++)
-        expect_next_event_in(story, MINUTE);
+        story_expect_event_in(story, MINUTE);
 }
 
 TEST(retries_back_off_up_to_an_hour_and_then_fail) {
-    Story *story = begin_with("'after':1,'queue':'q'");
+    Story *story = story_begin_with("'after':1,'queue':'q'");
     story->acknowledges = false;
     for (int attempt = 1; attempt <= 25; attempt++) {
         Micros wait = attempt <= 2 ? SECOND : SECOND << (attempt - 2);

@@ -2,11 +2,13 @@ if HAVE_CHECK
 check_PROGRAMS += test-simulation
 TESTS += test-simulation
 test_simulation_SOURCES = \
+	tests/simulation/boots.c \
 	tests/simulation/chaos.c \
 	tests/simulation/clocks.c \
 	tests/simulation/corners.c \
 	tests/simulation/crowds.c \
 	tests/simulation/disk.c tests/simulation/disk.h \
+	tests/simulation/jobs.c \
 	tests/simulation/machine.c tests/simulation/machine.h \
 	tests/simulation/model.c tests/simulation/model.h \
 	tests/simulation/scarcity.c tests/simulation/scarcity.h \

@@ -54,3 +54,18 @@ void story_return(Story *story) {
         machine_connect(&story->machine, story->peer, 1000);
     story_ask(story, "{'op':'subscribe','queue':'q','prefetch':100}");
 }
+
+Story *story_begin_with(const char *fields) {
+    Story *story = story_begin();
+    story_return(story);
+    story_ask(story, "{'op':'schedule',%s}", fields);
+    return story;
+}
+
+void story_expect_event_in(Story *story, Micros wait) {
+    int before = story->count;
+    machine_run_for(&story->machine, wait - 1);
+    ck_assert_int_eq(story->count, before);
+    machine_run_for(&story->machine, 1);
+    ck_assert_int_eq(story->count, before + 1);
+}

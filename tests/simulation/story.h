@@ -36,6 +36,12 @@ int64_t story_answer(const Story *story, const char *key);
 /* Connects again after a crash, and subscribes to the queue "q". */
 void story_return(Story *story);
 
+/* Subscribed to "q", and with one timer of these fields. */
+Story *story_begin_with(const char *fields);
+
+/* Lets that much time pass: one event must come at its very end, and none before. */
+void story_expect_event_in(Story *story, Micros wait);
+
 static inline const Heard *story_latest(const Story *story) {
     return &story->heard[story->count - 1];
 }

@@ -148,6 +148,13 @@ static bool move_owed(Queue *queue, Delivery *delivery, Moment time) {
     return state == STATE_FAILED || state == STATE_PENDING;
 }
 
+static void record_move(Transaction *transaction, Scope *scope, Timer *timer) {
+    if (timer->durable && !timer->has_delivery && timer_catch_up(transaction, scope, timer, &(Work){0}) &&
+        timer->has_delivery)
+        transition_await_record(queue_of(scope), delivery_in(scope, timer));
+    transaction_progress(transaction, timer, PROMPTLY);
+}
+
 bool timer_reschedule(Transaction *transaction, Scope *scope, Timer *timer, Moment time,
                       Work *work) {
     Delivery *delivery = delivery_in(scope, timer);
@@ -158,7 +165,7 @@ bool timer_reschedule(Transaction *transaction, Scope *scope, Timer *timer, Mome
     } else if (!move_owed(queue_of(scope), delivery, time)) {
         return false;
     }
-    transaction_progress(transaction, timer, PROMPTLY);
+    record_move(transaction, scope, timer);
     return true;
 }
 
@@ -177,7 +184,7 @@ Outcome timer_trigger(Transaction *transaction, Timer *timer) {
         /* A run that has yet to start serves for the extra one too. */
         delivery->owed.again |= delivery->owed.state == LEASED;
     }
-    transaction_progress(transaction, timer, PROMPTLY);
+    record_move(transaction, &queue->scope, timer);
     return DONE;
 }
 

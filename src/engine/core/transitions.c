@@ -35,6 +35,11 @@ static void hold_until_sync(Queue *queue, Delivery *delivery) {
     journal_wake_on_sync(&queue->scope.engine->journal, &queue->scope.task, WAITING_QUEUE);
 }
 
+void transition_await_record(Queue *queue, Delivery *delivery) {
+    if (delivery->timer->durable && delivery->owed.state == READY)
+        delivery->awaited = queue->scope.engine->journal.open_number;
+}
+
 static void announce(Queue *queue, Delivery *delivery) {
     if (delivery->is_unannounced)
         observers_tell(queue, delivery, EXPIRED, SPAN(""));
@@ -102,10 +107,13 @@ static void unblock_name(Queue *queue, const Timer *timer) {
 void transition_refile(Queue *queue, Delivery *delivery) {
     Moment wake = delivery->owed.wait;
     DeliveryState state = delivery->owed.state;
-    bool is_observed =
-        state == READY && queue->observer_count && !delivery_is_reclaimable(queue, delivery);
-    if ((state == WAITING || is_observed) && !delivery_is_last(delivery))
+    if ((state == WAITING || (state == READY && queue->observer_count)) && !delivery_is_last(delivery))
         wake = moment_earlier(wake, timer_next(delivery->timer), now_in(queue));
+    /* Until it can't be reclaimed any more, it is neither folded nor skipped. */
+    Micros reclaim_until = queue->scope.engine->reclaim_until;
+    if (state == READY && delivery_is_reclaimable(queue, delivery) &&
+        moment_on(wake, ELAPSED, now_in(queue)) < reclaim_until)
+        wake = (Moment){reclaim_until, ELAPSED};
     scope_file(&queue->scope, delivery->timer, wake);
 }
 
@@ -203,14 +211,16 @@ static Delivery *find_merge(const Queue *queue, Name name, Delivery **newest) {
     return older;
 }
 
-static void merge_namesakes(Transaction *transaction, const Delivery *delivery) {
+/* True if any were merged, which may have freed this one. */
+static bool merge_namesakes(Transaction *transaction, const Delivery *delivery) {
     Queue *queue = transaction->queue;
     if (!delivery_may_have_namesakes(queue, delivery))
-        return;
+        return false;
     Name name = delivery_name(queue, delivery);
+    int merged = 0;
     Delivery *newest;
     Delivery *older;
-    for (int i = 0; i < MOST_MERGED && (older = find_merge(queue, name, &newest)); i++) {
+    for (; merged < MOST_MERGED && (older = find_merge(queue, name, &newest)); merged++) {
         Expiry *expiry = &newest->owed.expiry;
         /* An import can bring in the very expiry that is here already. */
         if (!newest->is_restored || older->owed.expiry.due != expiry->due)
@@ -221,6 +231,7 @@ static void merge_namesakes(Transaction *transaction, const Delivery *delivery) 
         transaction_progress(transaction, newest->timer, EVENTUALLY);
         end_timer(transaction, older->timer);
     }
+    return merged > 0;
 }
 
 void transition_supersede(Transaction *transaction, Delivery *delivery) {
@@ -271,10 +282,11 @@ static void begin_expiry(Queue *queue, Delivery *delivery, Expiry expiry, Clock 
         announce(queue, delivery);
 }
 
-static void take_expiry(Queue *queue, Delivery *delivery, Work *work) {
+/* Takes all of the timer's expiries up to `now` as one. */
+static void take_expiry(Queue *queue, Delivery *delivery, const Now *now, Work *work) {
     Timer *timer = delivery->timer;
     Clock clock = timer_next(timer).clock;
-    Expiry expiry = timer_take(timer, now_in(queue));
+    Expiry expiry = timer_take(timer, now);
     *work -= catching_up_work(timer, expiry);
     begin_expiry(queue, delivery, expiry, clock);
 }
@@ -283,6 +295,7 @@ static void take_extra(Queue *queue, Delivery *delivery) {
     begin_expiry(queue, delivery, (Expiry){wall_of(queue->scope.engine), 0}, ELAPSED);
     delivery->owed.extra = true;
     delivery->owed.again = false;
+    transition_await_record(queue, delivery);
     transition_refile(queue, delivery);
 }
 
@@ -303,7 +316,10 @@ bool transition_expire(Transaction *transaction, Timer *timer, Work *work) {
         new_delivery(queue, timer, moment_on(timer_next(timer), WALL, now_in(queue)));
     if (!delivery)
         return false;
-    take_expiry(queue, delivery, work);
+    /* Any of those that have passed may be the one that a worker is running. */
+    Now now = delivery_is_reclaimable(queue, delivery) ? now_at(timer_next(timer), now_in(queue))
+                                                       : *now_in(queue);
+    take_expiry(queue, delivery, &now, work);
     merge_namesakes(transaction, delivery);
     return true;
 }
@@ -380,7 +396,7 @@ void transition_fold(Transaction *transaction, Delivery *delivery, Work *work) {
         observers_tell(queue, delivery, GIVEN_UP, history_standing(timer).failure);
     }
     carry_missed(delivery);
-    take_expiry(queue, delivery, work);
+    take_expiry(queue, delivery, now_in(queue), work);
     if (has_failed)
         transaction_progress(transaction, timer, EVENTUALLY);
 }
@@ -420,7 +436,7 @@ static void move_on(Transaction *transaction, Delivery *delivery, bool is_final,
     if (delivery->owed.replaced ||
         (delivery->owed.again && scope_is_overdue(&queue->scope, timer))) {
         delivery->owed.again = false;
-        take_expiry(queue, delivery, &(Work){0});
+        take_expiry(queue, delivery, now_in(queue), &(Work){0});
     } else if (delivery->owed.again) {
         take_extra(queue, delivery);
     } else {
@@ -565,7 +581,8 @@ void transition_abandon(Transaction *transaction, Delivery *delivery) {
 /* Folds, and skips what is too late. False if it was skipped. */
 static bool freshen(Transaction *transaction, Delivery *delivery, Work *work) {
     transition_fold(transaction, delivery, work);
-    if (!moment_has_passed(delivery->owed.wait, now_of(transaction->engine)))
+    if (!moment_has_passed(delivery->owed.wait, now_of(transaction->engine)) ||
+        delivery_is_reclaimable(transaction->queue, delivery))
         return true;
     transition_end_run(transaction, delivery, (Verdict){SKIPPED, NEVER, SPAN(""), SPAN("")});
     return false;
@@ -619,7 +636,7 @@ static bool fix_last_expiry(Transaction *transaction, Delivery *delivery) {
         return false;
     delivery->owed.offered = delivery->is_uncounted = true;
     delivery->owed.wait = NO_MOMENT;
-    delivery->awaited = transaction->engine->journal.open_number;
+    transition_await_record(transaction->queue, delivery);
     transition_refile(transaction->queue, delivery);
     transaction_progress(transaction, timer, PROMPTLY);
     return true;
@@ -657,7 +674,7 @@ static bool prepare_offer(Transaction *transaction, Delivery *delivery, Work *wo
         hold_for_reclaim(queue, delivery);
         return false;
     }
-    if (yield_to_namesake(queue, delivery) || !freshen(transaction, delivery, work))
+    if (yield_to_namesake(queue, delivery) || merge_namesakes(transaction, delivery) || !freshen(transaction, delivery, work))
         return false;
     if (!awaits_sync(queue, delivery) && !fix_last_expiry(transaction, delivery))
         return true;
@@ -680,23 +697,39 @@ bool transition_offer(Transaction *transaction, Work *work) {
     return true;
 }
 
-/* The offer's record was lost in a crash, and a later expiry has been taken with this one. */
-static void unfold(Queue *queue, Delivery *delivery, Micros due) {
-    Plan *plan = timer_plan(delivery->timer);
-    Expiry later = delivery->owed.expiry;
-    plan->next =
-        moment_to((Moment){later.due, WALL}, plan->calendar ? WALL : ELAPSED, now_in(queue));
-    plan->missed = later.missed - 1;
-    delivery->owed.expiry = (Expiry){due, 0};
+/* A crash has lost the record of an offer, or of a fold before it. */
+static bool is_later_expiry(const Queue *queue, const Delivery *delivery, const Now *then) {
+    const Timer *timer = delivery->timer;
+    if (!timer_repeats(timer) || !delivery_is_reclaimable(queue, delivery) ||
+        then->on[WALL] > wall_of(queue->scope.engine) || !moment_has_passed(timer_next(timer), then))
+        return false;
+    Plan copy = *timer_plan(timer);
+    return plan_take(&copy, then).due == then->on[WALL];
+}
+
+bool transition_can_reclaim(const Queue *queue, const Delivery *delivery, Micros due) {
+    const Engine *engine = queue->scope.engine;
+    const OwedExpiry *owed = &delivery->owed;
+    Now then = now_at((Moment){due, WALL}, now_of(engine));
+    const Delivery *running =
+        delivery->timer->name_length ? name_running(queue, delivery_name(queue, delivery)) : NULL;
+    if (owed->state == FAILED || (running && running != delivery))
+        return false;
+    if (due != owed->expiry.due)
+        return !delivery->holder && is_later_expiry(queue, delivery, &then);
+    return owed->offered || delivery->timer->id < engine->ids.first;
 }
 
 bool transition_reclaim(Transaction *transaction, Delivery *delivery, Subscription *subscription,
                         Micros due) {
     Queue *queue = transaction->queue;
+    if (due != delivery->owed.expiry.due) {
+        Now then = now_at((Moment){due, WALL}, now_in(queue));
+        carry_missed(delivery);
+        take_expiry(queue, delivery, &then, &(Work){0});
+    }
     if (!take_lease(queue, delivery, subscription))
         return false;
-    if (due != delivery->owed.expiry.due)
-        unfold(queue, delivery, due);
     delivery->owed.attempts = MAX(delivery->owed.attempts, 1);
     delivery->owed.offered = true;
     delivery_set_reason(queue, delivery, SPAN(""));

@@ -40,8 +40,10 @@ void transition_time_out(Transaction *transaction, Delivery *delivery, Work *wor
 /* Its holder's connection is lost. */
 void transition_abandon(Transaction *transaction, Delivery *delivery);
 
-/* Makes a subscriber the holder of the expiry with this deadline, which it is running already.
- * Frees nothing. False, with nothing changed, when out of memory. */
+/* Whether a worker can be running the timer's expiry with this deadline, and no other of its name. */
+bool transition_can_reclaim(const Queue *queue, const Delivery *delivery, Micros due);
+
+/* If so, and it has no holder, makes a subscriber that. Frees nothing. False when out of memory. */
 bool transition_reclaim(Transaction *transaction, Delivery *delivery, Subscription *subscription,
                         Micros due);
 
@@ -62,6 +64,10 @@ void transition_lease(Queue *queue, Delivery *delivery, Moment end);
 
 /* Offers it at `time`, instead of when it would have been. */
 void transition_wait(Queue *queue, Delivery *delivery, Moment time);
+
+/* A READY one whose deadline a crash could still change is not offered until the next batch is
+ * synced. Its id and deadline then identify it for good. */
+void transition_await_record(Queue *queue, Delivery *delivery);
 
 /* Files the timer's entry anew, after its next expiry has moved. */
 void transition_refile(Queue *queue, Delivery *delivery);

@@ -6,7 +6,7 @@
 
 #include "engine/core/dispatch.h"
 #include "engine/core/history.h"
-#include "engine/core/transitions.h"
+#include "engine/core/states.h"
 
 Engine *engine_new(const EngineSetup *setup) {
     Engine *engine = malloc(sizeof *engine);

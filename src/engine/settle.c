@@ -1,4 +1,6 @@
 /* What the holder of a delivery asks for: ack, retry, fail, release, extend and reclaim. */
+#include "engine/core/offers.h"
+#include "engine/core/runs.h"
 #include "engine/core/staging.h"
 #include "engine/requests.h"
 
@@ -43,7 +45,7 @@ static bool settle(Transaction *transaction, Delivery *delivery, const Settlemen
                   ((outcome == ACKED || outcome == SKIPPED) && !settlement->then_count);
     transaction_touch(transaction, delivery->holder->queue);
     transaction->reports |= delivery->timer->durable;
-    transition_end_run(transaction, delivery, settlement->verdict);
+    run_end(transaction, delivery, settlement->verdict);
     return counts;
 }
 
@@ -96,8 +98,8 @@ Outcome engine_settle(Client *client, const Settlement *settlement, uint64_t *se
 bool engine_extend(Client *client, uint64_t receipt) {
     Delivery *delivery = subscriptions_find_receipt(client, receipt);
     if (delivery)
-        transition_lease(delivery->holder->queue, delivery,
-                         subscription_lease_end(delivery->holder));
+        state_enter(delivery->holder->queue, delivery, LEASED,
+                    subscription_lease_end(delivery->holder));
     return delivery != NULL;
 }
 
@@ -120,9 +122,9 @@ static bool reclaim(Transaction *transaction, Subscription *subscription, const 
         (!timer->has_delivery && !timer_catch_up(transaction, &queue->scope, timer, &(Work){0})))
         return false;
     Delivery *delivery = delivery_of(queue, timer);
-    if (!delivery || !transition_can_reclaim(queue, delivery, claim->due))
+    if (!delivery || !offer_can_reclaim(queue, delivery, claim->due))
         return true;
-    if (!delivery->holder && !transition_reclaim(transaction, delivery, subscription, claim->due))
+    if (!delivery->holder && !offer_reclaim(transaction, delivery, subscription, claim->due))
         return false;
     *receipt = delivery->holder == subscription ? delivery->receipt : 0;
     return true;

@@ -249,7 +249,7 @@ static bool take_held(Reading *reading) {
     Delivery *delivery = timer ? delivery_of(queue, timer) : NULL;
     bool is_held = delivery && subscription_hold(subscription, delivery, receipt);
     if (is_held) {
-        transition_lease(queue, delivery, stored.image.owed.wait);
+        state_enter(queue, delivery, LEASED, stored.image.owed.wait);
         delivery->since = since;
     }
     /* It is not durable, so this records nothing. */

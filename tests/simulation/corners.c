@@ -12,7 +12,7 @@ TEST(a_huge_count_of_missed_expiries_still_loads) {
     }
     machine_crash(&story->machine, 0, false);
     story_return(story);
-    machine_run_for(&story->machine, 100);
+    machine_run_for(&story->machine, SECOND + 100);
     ck_assert_int_eq(story->heard[0].missed, (INT64_C(1) << 53) - 1);
 }
 

@@ -144,7 +144,8 @@ static void check_list(World *world, json_object *message) {
         counts[number(json_object_array_get_idx(timers, i), "name")]++;
     CHECK(counts[CHAIN] == 1, "the chain broke or forked");
     for (int name = FIRST_BEAT; name < NAMES; name++)
-        CHECK(counts[name] <= (name < FIRST_CRON ? 3 * world->starts : 1), "timers pile up under a name");
+        CHECK(counts[name] <= (name < FIRST_CRON ? 3 * world->starts : 1),
+              "timers pile up under a name");
     world->lists++;
 }
 

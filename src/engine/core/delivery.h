@@ -1,6 +1,6 @@
 /*
  * An expiry of a queue timer, from when it happens until it is settled, and the ways to find one.
- * Only transitions.h changes one.
+ * Only states.h changes its state.
  *
  * A timer has at most one Delivery. Meanwhile the timer's own entry in the TimerQueue stands for
  * what the Delivery waits for: the lease's end, the retry's time, or `max_late`.

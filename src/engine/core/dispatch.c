@@ -5,6 +5,8 @@
 #include "engine/core/history.h"
 #include "engine/core/lifecycle.h"
 #include "engine/core/observer.h"
+#include "engine/core/offers.h"
+#include "engine/core/runs.h"
 
 #define EXPIRY_WORK 3
 #define OFFER_WORK 5
@@ -22,9 +24,9 @@ static bool take_due_timer(Transaction *transaction, Timer *timer, Work *work) {
     if (timer->done)
         timer_cancel(transaction, &queue->scope, timer);
     else if (timer->has_delivery)
-        transition_time_out(transaction, delivery_of(queue, timer), work);
+        run_time_out(transaction, delivery_of(queue, timer), work);
     else
-        return transition_expire(transaction, timer, work);
+        return expiry_begin(transaction, timer, work);
     return true;
 }
 
@@ -46,7 +48,7 @@ static bool take_due(Transaction *transaction, Work work) {
 static bool offer_ready(Transaction *transaction, Work work) {
     Queue *queue = transaction->queue;
     for (; work > 0 && queue_may_offer(queue); work -= with_observers(queue, OFFER_WORK))
-        if (!transition_offer(transaction, &work))
+        if (!offer_next(transaction, &work))
             return false;
     return true;
 }
@@ -56,7 +58,7 @@ void dispatch_queue(Queue *queue) {
     Transaction transaction = transaction_begin(scope);
     Work work = TURN_WORK / 2;
     transaction_touch(&transaction, queue);
-    transitions_resume(queue, &work);
+    states_resume(queue, &work);
     timers_refile(&transaction, scope, &work);
     if (history_trim(queue, (size_t)queue_settings(queue)->history))
         scope_wake(scope);
@@ -107,9 +109,9 @@ static bool wind_up_one(Transaction *transaction, Subscription *subscription) {
     else if (!transaction_reserve_step(transaction, delivery->timer))
         return false;
     else if (subscription->client->departure == GONE)
-        transition_abandon(transaction, delivery);
+        run_abandon(transaction, delivery);
     else
-        transition_end_run(transaction, delivery, (Verdict){RELEASED, 0, SPAN(""), SPAN("")});
+        run_end(transaction, delivery, (Verdict){RELEASED, 0, SPAN(""), SPAN("")});
     return true;
 }
 

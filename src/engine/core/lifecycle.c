@@ -16,7 +16,7 @@ Timer *timer_install(Scope *scope, const TimerImage *image, Name name, Payload *
         return NULL;
     if (!image->has_delivery) {
         scope_file_next(scope, timer, image->spec.plan.next);
-    } else if (!transition_restore(queue_of(scope), timer, image)) {
+    } else if (!state_restore(queue_of(scope), timer, image)) {
         timer_revoke(scope, timer, *displaced);
         return NULL;
     }
@@ -37,7 +37,7 @@ bool timer_cancel(Transaction *transaction, Scope *scope, Timer *timer) {
         return false;
     }
     scope_unindex(scope, timer);
-    transition_cancel_lease(queue_of(scope), delivery);
+    state_cancel_lease(queue_of(scope), delivery);
     return true;
 }
 
@@ -46,8 +46,8 @@ bool timer_catch_up(Transaction *transaction, Scope *scope, Timer *timer, Work *
         return true;
     Delivery *delivery = delivery_in(scope, timer);
     if (delivery && delivery->owed.state == READY)
-        transition_fold(transaction, delivery, work);
-    return delivery || transition_expire(transaction, timer, work);
+        expiry_fold(transaction, delivery, work);
+    return delivery || expiry_begin(transaction, timer, work);
 }
 
 /* Replacing */
@@ -74,7 +74,7 @@ void timer_retire(Transaction *transaction, Scope *scope, Timer *timer) {
     if (scope->is_queue)
         drop_failed_namesake(transaction, timer);
     if (timer_outlives_replacement(scope, timer))
-        transition_supersede(transaction, delivery_in(scope, timer));
+        expiry_supersede(transaction, delivery_in(scope, timer));
     else
         timer_cancel(transaction, scope, timer);
 }
@@ -86,7 +86,7 @@ void timer_succeed(Transaction *transaction, Timer *timer, Timer *heir) {
         scope_set_failing(scope, heir, timer_plan(timer)->failing);
     }
     if (timer_outlives_replacement(scope, timer))
-        transition_inherit(transaction->queue, timer, heir);
+        expiry_inherit(transaction->queue, timer, heir);
     transaction_put(transaction, heir);
     if (timer->id != heir->id)
         transaction_delete(transaction, timer);
@@ -97,7 +97,7 @@ void timer_succeed(Transaction *transaction, Timer *timer, Timer *heir) {
 
 static void file_again(Scope *scope, Timer *timer) {
     if (timer->has_delivery)
-        transition_refile(queue_of(scope), delivery_in(scope, timer));
+        state_refile(queue_of(scope), delivery_in(scope, timer));
     else
         scope_file_next(scope, timer, timer_next(timer));
 }
@@ -116,13 +116,13 @@ static void set_next(Scope *scope, Timer *timer, Moment time) {
 static void revive(Queue *queue, Delivery *delivery, Moment time) {
     Timer *timer = delivery->timer;
     if (!delivery->owed.replaced) {
-        transition_remove(queue, delivery);
+        state_remove(queue, delivery);
         set_next(&queue->scope, timer, time);
         return;
     }
     delivery->owed.attempts = 0;
     delivery->owed.expiry.due = moment_on(time, WALL, now_of(queue->scope.engine));
-    transition_wait(queue, delivery, time);
+    state_enter(queue, delivery, WAITING, time);
 }
 
 /* Expiries that passed while a delivery was out are not sent any more, but they are counted. */
@@ -144,14 +144,14 @@ static bool move_owed(Queue *queue, Delivery *delivery, Moment time) {
     if (state == STATE_FAILED)
         revive(queue, delivery, time);
     else if (state == STATE_PENDING)
-        transition_wait(queue, delivery, time);
+        state_enter(queue, delivery, WAITING, time);
     return state == STATE_FAILED || state == STATE_PENDING;
 }
 
 static void record_move(Transaction *transaction, Scope *scope, Timer *timer) {
-    if (timer->durable && !timer->has_delivery && timer_catch_up(transaction, scope, timer, &(Work){0}) &&
-        timer->has_delivery)
-        transition_await_record(queue_of(scope), delivery_in(scope, timer));
+    if (timer->durable && !timer->has_delivery &&
+        timer_catch_up(transaction, scope, timer, &(Work){0}) && timer->has_delivery)
+        state_await_record(queue_of(scope), delivery_in(scope, timer));
     transaction_progress(transaction, timer, PROMPTLY);
 }
 
@@ -176,7 +176,7 @@ Outcome timer_trigger(Transaction *transaction, Timer *timer) {
     if (!delivery && !timer_repeats(timer)) {
         set_next(&queue->scope, timer, now);
     } else if (!delivery) {
-        if (!transition_add_extra(transaction, timer))
+        if (!expiry_begin_extra(transaction, timer))
             return UNFINISHED;
     } else if (!move_owed(queue, delivery, now)) {
         if (!has_expiry_ahead(delivery))

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "engine/core/transitions.h"
+#include "engine/core/expiries.h"
 
 /*
  * Makes a timer, indexes it and files it; records nothing. If it took its name from another,

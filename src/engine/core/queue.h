@@ -56,6 +56,10 @@ static inline const Settings *queue_settings(const Queue *queue) {
     return queue->policy ? &queue->policy->settings : &default_settings;
 }
 
+static inline const Now *now_in(const Queue *queue) {
+    return now_of(queue->scope.engine);
+}
+
 static inline size_t queue_size(const Queue *queue) {
     return sizeof *queue + queue->name_length;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/core/lifecycle.h"
+#include "engine/requests.h"
 
 typedef struct Placement {
     Name name;

@@ -23,6 +23,13 @@ void transaction_touch(Transaction *transaction, Queue *queue) {
     transaction->reports = false;
 }
 
+void transaction_report_on(Scope *runner, Queue *queue) {
+    Transaction transaction = transaction_begin(runner);
+    transaction_touch(&transaction, queue);
+    transaction.reports = true;
+    transaction_commit(&transaction);
+}
+
 bool transaction_will_wait(const Transaction *transaction) {
     return transaction->reports ||
            client_of(transaction->runner)->awaited > journal_of(transaction)->synced_number;

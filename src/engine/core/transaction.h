@@ -38,6 +38,9 @@ static inline void transaction_commit(Transaction *transaction) {
     transaction_touch(transaction, NULL);
 }
 
+/* A whole transaction that changes nothing: the reply waits for the queue's changes so far. */
+void transaction_report_on(Scope *runner, Queue *queue);
+
 /* Reserving */
 
 /* Makes sure of memory for so many bytes of records from here on. */

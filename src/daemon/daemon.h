@@ -6,11 +6,22 @@
 #include "protocol/session.h"
 #include "store/store.h"
 
+/* What a cluster's leader adds to the store's work. */
+typedef struct StoreHooks {
+    const char *program; /* the store's child */
+    /* True if the record from the store is its own, and not the engine's. */
+    bool (*take_record)(struct StoreHooks *hooks, const Change *change);
+    /* Returns the batch to commit in place of `changes`. */
+    Span (*begin_commit)(struct StoreHooks *hooks, Daemon *daemon, Span changes);
+    void (*end_commit)(struct StoreHooks *hooks, Daemon *daemon);
+} StoreHooks;
+
 struct Daemon {
     int epoll;
     Engine *engine;
     Protocol protocol;
     Store *store;
+    StoreHooks *store_hooks; /* NULL for the embedded store */
     StoreHealth store_health;
     Watch store_watch;
     CommitDelay commit_delay;

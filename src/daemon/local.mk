@@ -5,6 +5,9 @@ tqd_SOURCES = \
 	src/daemon/connection.c src/daemon/connection.h \
 	src/daemon/daemon.c src/daemon/daemon.h \
 	src/daemon/host.c src/daemon/host.h \
+	src/daemon/leader.c src/daemon/leader.h \
+	src/daemon/leader_control.h \
+	src/daemon/leader_submissions.c src/daemon/leader_submissions.h \
 	src/daemon/listener.c src/daemon/listener.h \
 	src/daemon/log.c src/daemon/log.h \
 	src/daemon/loop.c src/daemon/loop.h \

@@ -71,15 +71,23 @@ static bool dispatch(Loop *loop, bool may_sleep) {
     return true;
 }
 
+/* True if the turn may have been a long one. */
+static bool give_turn(Loop *loop, Session *session) {
+    if (session != loop->leader.submissions.session)
+        return connection_take_turn(&loop->daemon, session->transport);
+    submissions_take_turn(&loop->leader.submissions);
+    return true;
+}
+
 /* A connection's turn reads the clocks near its start. Reading them again after each short one
  * would cost a crowd a twentieth of its speed. */
-static void run_round(Daemon *daemon) {
+static void run_round(Loop *loop) {
+    Daemon *daemon = &loop->daemon;
     Engine *engine = daemon->engine;
     Micros end = daemon_elapsed(daemon) + ROUND_LENGTH;
     while (daemon_elapsed(daemon) < end && engine_has_work(engine)) {
         Outlet *outlet = engine_take_turn(engine);
-        if (!outlet || connection_take_turn(daemon, session_of(outlet)->transport) ||
-            !engine_has_work(engine))
+        if (!outlet || give_turn(loop, session_of(outlet)) || !engine_has_work(engine))
             daemon_advance(daemon);
     }
 }
@@ -99,7 +107,7 @@ static Micros do_chores(Loop *loop) {
     reserve_run(&loop->reserve, daemon->engine);
     Micros trimming = trimmer_run(&loop->trimmer, daemon->engine);
     Micros reporting = supervisor_run(&loop->supervisor, daemon->engine);
-    Micros accepting = listener_run(&loop->listener, daemon);
+    Micros accepting = loop->leader.is_active ? NEVER : listener_run(&loop->listener, daemon);
     return MIN(trimming, MIN(reporting, accepting));
 }
 
@@ -115,13 +123,15 @@ static void yield(Loop *loop) {
 bool loop_run(Loop *loop) {
     Daemon *daemon = &loop->daemon;
     while (!loop->stopping) {
-        run_round(daemon);
+        run_round(loop);
+        Micros renewal_due = loop->leader.is_active ? leader_run(&loop->leader, daemon) : NEVER;
         Micros commit_due = commit(daemon);
         if (daemon_elapsed(daemon) >= loop->yield_due)
             yield(loop);
         Micros chores_due = do_chores(loop);
-        bool may_sleep = !engine_has_work(daemon->engine) &&
-                         alarms_set(&loop->alarms, daemon->engine, MIN(chores_due, commit_due));
+        Micros due = MIN(chores_due, MIN(commit_due, renewal_due));
+        bool may_sleep =
+            !engine_has_work(daemon->engine) && alarms_set(&loop->alarms, daemon->engine, due);
         if (!dispatch(loop, may_sleep))
             return false;
     }

@@ -8,6 +8,7 @@
 
 #include "daemon/alarm.h"
 #include "daemon/daemon.h"
+#include "daemon/leader.h"
 #include "daemon/listener.h"
 #include "daemon/memory.h"
 #include "daemon/reserve.h"
@@ -16,7 +17,8 @@
 typedef struct Loop {
     Daemon daemon;
     Watch signals;
-    Listener listener;
+    Listener listener; /* unused in a leader */
+    Leader leader;
     Alarms alarms;
     Trimmer trimmer;
     Reserve reserve;

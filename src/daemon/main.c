@@ -24,7 +24,8 @@ static void raise_descriptor_limit(void) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-static bool start_engine(Daemon *daemon, const Options *options) {
+static bool start_engine(Loop *loop, const Options *options) {
+    Daemon *daemon = &loop->daemon;
     EngineSetup setup = {.limits = options->limits, .time = clocks_read()};
     sd_id128_t boot;
     sd_id128_t machine = SD_ID128_NULL;
@@ -36,6 +37,9 @@ static bool start_engine(Daemon *daemon, const Options *options) {
     sd_id128_get_machine_app_specific(JITTER_APPLICATION_ID, &machine);
     setup.boot = (Boot){{boot.qwords[0], boot.qwords[1]}, host_boot_shift()};
     setup.jitter_key = (SipKey){{machine.qwords[0], machine.qwords[1]}};
+    if (options->cluster_program &&
+        !leader_prepare(&loop->leader, daemon, options->cluster_program, &setup))
+        return false;
     setup.zones = zones_new();
     if (setup.zones) {
         zones_preload(setup.zones);
@@ -59,12 +63,13 @@ static int start(Loop *loop, const Options *options, Inheritance *inheritance) {
     list_init(&daemon->unread);
     daemon->epoll = epoll_create1(EPOLL_CLOEXEC);
     if (!loop_watch_signals(loop) || !alarms_open(&loop->alarms, daemon) ||
-        !start_engine(daemon, options) ||
-        !listener_open(&loop->listener, daemon, inheritance->listener, options->socket))
+        !start_engine(loop, options) ||
+        (!loop->leader.is_active &&
+         !listener_open(&loop->listener, daemon, inheritance->listener, options->socket)))
         return give_up(inheritance->listener, "start", EXIT_FAILURE);
     Problem problem;
     if (!storage_open(daemon, options->state_dir, &problem)) {
-        bool may_pass = errno == EINTR;
+        bool may_pass = errno == EINTR || loop->leader.is_active;
         log_message(LOG_ERR, "%s", problem.text);
         return may_pass ? EXIT_FAILURE
                         : give_up(loop->listener.watch.fd, "open its store", EX_CONFIG);
@@ -80,7 +85,8 @@ static int start(Loop *loop, const Options *options, Inheritance *inheritance) {
     log_message(LOG_INFO, "version " PACKAGE_VERSION " is ready, with %zu timers",
                 engine_totals(daemon->engine).timers);
     supervisor_report_ready(&loop->supervisor, daemon->engine);
-    return EXIT_SUCCESS;
+    return !loop->leader.is_active || leader_start(&loop->leader, daemon) ? EXIT_SUCCESS
+                                                                          : EXIT_FAILURE;
 }
 
 static void send_last_replies(Daemon *daemon) {
@@ -128,6 +134,8 @@ int main(int argc, char **argv) {
                        result == OPTIONS_BAD ? EXIT_USAGE : EXIT_SUCCESS);
     trimmer_init(&loop.trimmer);
     reserve_init(&loop.reserve, &options.limits);
+    if (options.cluster_program)
+        unsetenv("NOTIFY_SOCKET"); /* it is the agent's */
     supervisor_init(&loop.supervisor);
     int status = start(&loop, &options, &inheritance);
     if (status == EXIT_SUCCESS && !loop_run(&loop))
@@ -135,6 +143,7 @@ int main(int argc, char **argv) {
     listener_close(&loop.listener);
     if (status != EXIT_SUCCESS)
         return status;
+    submissions_interrupt(&loop.leader.submissions);
     stop(&loop.daemon, &loop.supervisor);
     free_for_leak_checker(&loop.daemon);
     return EXIT_SUCCESS;

@@ -39,6 +39,7 @@ static const struct option known_options[] = {
     {"user-memory", required_argument, NULL, 'u'},
     {"user-connections", required_argument, NULL, 'c'},
     {"max-memory", required_argument, NULL, 'm'},
+    {"leader", required_argument, NULL, 'l'},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'V'},
     {0},
@@ -112,6 +113,10 @@ static bool take_option(Options *options, int option, const char **state_dir) {
         return *optarg || fail("--socket", "must name a path");
     case 'd':
         *state_dir = optarg;
+        return true;
+    case 'l':
+        options->cluster_program = optarg;
+        *state_dir = "/"; /* unused */
         return true;
     case 'u':
         return parse_size("--user-memory", optarg, &options->limits.user_memory);

@@ -9,6 +9,7 @@
 typedef struct Options {
     const char *socket;
     char state_dir[PATH_MAX];
+    const char *cluster_program; /* tqd-cluster, if it has started this daemon as its leader */
     Limits limits;
 } Options;
 

@@ -13,6 +13,8 @@
 static void note_health(Daemon *daemon) {
     StoreHealth health = store_health(daemon->store);
     const char *trouble = health == STORE_OK ? NULL : store_trouble(daemon->store);
+    if (health == STORE_FENCED)
+        return; /* a leader exits on this */
     if (health != daemon->store_health && trouble)
         log_message(LOG_ERR, "refusing durable timers for now: %s", trouble);
     else if (health != daemon->store_health)
@@ -26,17 +28,24 @@ static void on_store(Daemon *daemon, Watch *watch, uint32_t events) {
     (void)watch, (void)events;
     if (store_poll(daemon->store)) {
         engine_synced(daemon->engine);
+        if (daemon->store_hooks)
+            daemon->store_hooks->end_commit(daemon->store_hooks, daemon);
         commit_delay_note_sync(&daemon->commit_delay, daemon_elapsed(daemon));
     }
     note_health(daemon);
 }
 
-static bool load(void *engine, const Change *change, Problem *problem) {
-    return engine_load(engine, change, problem);
+static bool load(void *context, const Change *change, Problem *problem) {
+    Daemon *daemon = context;
+    StoreHooks *hooks = daemon->store_hooks;
+    return (hooks && hooks->take_record(hooks, change)) ||
+           engine_load(daemon->engine, change, problem);
 }
 
 bool storage_open(Daemon *daemon, const char *folder, Problem *problem) {
-    daemon->store = store_open(folder, load, daemon->engine, problem);
+    daemon->store = daemon->store_hooks ? store_start(daemon->store_hooks->program, "PostgreSQL",
+                                                      load, daemon, problem)
+                                        : store_open(folder, load, daemon, problem);
     if (!daemon->store)
         return false;
     daemon->store_watch = (Watch){store_fd(daemon->store), on_store};
@@ -49,6 +58,9 @@ void storage_commit(Daemon *daemon) {
     Commit commit = engine_seal(daemon->engine);
     if (commit.changes.length == 0)
         return;
+    if (daemon->store_hooks)
+        commit.changes =
+            daemon->store_hooks->begin_commit(daemon->store_hooks, daemon, commit.changes);
     store_want_room(daemon->store, commit.wanted_room);
     store_submit(daemon->store, commit.changes);
     commit_delay_note_start(&daemon->commit_delay, daemon_elapsed(daemon));

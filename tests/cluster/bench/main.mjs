@@ -1,0 +1,36 @@
+// main.mjs SYSTEM PLACE LOAD=COUNT...: runs each load after a warm-up, and prints the results as JSON.
+// The place is a socket's path for tqd, and a database's URL for the others.
+
+import pg from "pg";
+import { measure } from "./measure.mjs";
+import { peers } from "./peers.mjs";
+import { open } from "./tqd.mjs";
+
+const [system, place, ...loads] = process.argv.slice(2);
+
+async function run(load, count, queue) {
+  let uncharged = 0;
+
+  /** The peers' queries are many times faster with fresh statistics, so they get those for free. */
+  async function prepare() {
+    if (load !== "cycle") return;
+    const start = performance.now();
+    const client = new pg.Client(place);
+    await client.connect();
+    await client.query("ANALYZE");
+    await client.end();
+    uncharged = (performance.now() - start) / 1000;
+  }
+
+  const adapter = await (system === "tqd" ? open : peers[system])(place, queue, { load, prepare });
+  const result = await measure(adapter, load, count);
+  await adapter.close();
+  return uncharged ? count / (count / result - uncharged) : result;
+}
+
+const results = {};
+for (const [load, count] of loads.map(word => word.split("="))) {
+  await run(load, Math.ceil(count / 3), `${load}_warm_up`);
+  results[load] = await run(load, Number(count), load);
+}
+console.log(JSON.stringify(results));

@@ -72,7 +72,10 @@ async function boss(connectionString, queue, { prepare }) {
         }
       }
       const loops = [loop(), loop()];
-      return () => (isStopping = true) && Promise.all(loops);
+      return () => {
+        isStopping = true;
+        return Promise.all(loops);
+      };
     },
     close: () => boss.stop(),
   };

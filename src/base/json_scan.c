@@ -7,7 +7,7 @@
 
 /* Each skip_ function takes the place where its thing starts, and returns its end or NULL. */
 
-static const char *fail(JsonScan *scan, const char *at, const char *error) {
+__attribute__((cold, noinline)) static const char *fail(JsonScan *scan, const char *at, const char *error) {
     scan->at = at;
     scan->error = at == scan->end ? "the text ends too soon" : error;
     return NULL;
@@ -26,6 +26,7 @@ static inline const char *skip_space(const JsonScan *scan, const char *at) {
 
 static const char *skip_escape(JsonScan *scan, const char *at) {
     char kind = peek(scan, ++at);
+    scan->met_escape = true;
     if (kind != 'u')
         return kind && strchr("\"\\/bfnrt", kind) ? at + 1 : fail(scan, at, "unknown escape");
     for (int i = 0; i < 4; i++)
@@ -34,7 +35,7 @@ static const char *skip_escape(JsonScan *scan, const char *at) {
     return at + 1;
 }
 
-static const char *skip_special(JsonScan *scan, const char *at) {
+__attribute__((noinline)) static const char *skip_special(JsonScan *scan, const char *at) {
     if (peek(scan, at) == '\\')
         return skip_escape(scan, at);
     if ((unsigned char)peek(scan, at) < 0x20)
@@ -136,7 +137,7 @@ static inline char inner_closer(const JsonScan *scan) {
 }
 
 /* From the start of any value inside a container, or of the container, to the container's end. */
-static const char *skip_nested(JsonScan *scan, const char *at, JsonMember *member) {
+__attribute__((noinline, flatten)) static const char *skip_nested(JsonScan *scan, const char *at, JsonMember *member) {
     while (at && (at <= scan->pause_at || scan->depth == 0)) {
         bool follows_value = !opens_container(peek(scan, at));
         at = follows_value ? skip_scalar(scan, at) : enter_container(scan, at, member);
@@ -205,7 +206,8 @@ JsonScan json_scan_array(Span text) {
     return begin_container(text, "[]", "expected an array, which starts with [");
 }
 
-bool json_scan_next(JsonScan *scan, JsonMember *member) {
+/* Calls between the steps would cost more than the steps do. */
+__attribute__((flatten)) bool json_scan_next(JsonScan *scan, JsonMember *member) {
     if (scan->error)
         return false;
     if (scan->paused) {

@@ -7,7 +7,12 @@
 
 #include "base/poison.h"
 
+#ifndef MADV_POPULATE_WRITE /* glibc has it from 2.35 */
+#define MADV_POPULATE_WRITE 23
+#endif
+
 #define HEADER_PAGES MEDIUM_PAGES
+#define POPULATED_PAGES 16
 #define PAGES_PER_TRIM 64
 #define TRIM_CALL_COST 8 /* in pages */
 
@@ -81,6 +86,13 @@ static void remove_region(Region *region) {
 
 /* Trimming */
 
+static void begin_idleness(Region *region, size_t start, size_t end) {
+    slab.idle_pages += end - start - bitmap_count(region->idle, start, end);
+    bitmap_fill(region->idle, start, end, true);
+    if (!list_linked(&region->in_idle))
+        list_append(&slab.idle_regions, &region->in_idle);
+}
+
 /* Returns how many of the pages were idle. */
 static size_t end_idleness(Region *region, size_t start, size_t end) {
     size_t count = bitmap_count(region->idle, start, end);
@@ -127,6 +139,17 @@ size_t slab_idle_bytes(void) {
 
 /* Pages */
 
+/* One call makes pages resident in two thirds of the time that a fault for each takes. Before
+ * Linux 5.14 it fails, which does no harm. Returns how many pages have become idle. */
+static size_t populate(Region *region, size_t start, size_t count) {
+    size_t hole_end = bitmap_find(region->pages.taken, start + count, BLOCK_GRAINS, true);
+    size_t end = MIN(hole_end, start + POPULATED_PAGES), idle_before = slab.idle_pages;
+    madvise((char *)region + start * SLAB_PAGE_SIZE, (end - start) * SLAB_PAGE_SIZE, MADV_POPULATE_WRITE);
+    if (end > start + count)
+        begin_idleness(region, start + count, end);
+    return slab.idle_pages - idle_before;
+}
+
 char *slab_take_pages(Pool pool, size_t count) {
     Block *pages = bins_find(&slab.pools[pool], count);
     if (!pages && !(pages = add_region(pool)))
@@ -134,6 +157,8 @@ char *slab_take_pages(Pool pool, size_t count) {
     Region *region = slab_region_of(pages);
     size_t start = block_take(&slab.pools[pool], pages, count);
     size_t fresh = count - end_idleness(region, start, start + count);
+    if (fresh)
+        fresh += populate(region, start, count);
     for (size_t trimmed = 0; trimmed < fresh && slab_idle_bytes() > SLAB_MOST_IDLE;)
         trimmed += trim_step();
     return (char *)region + start * SLAB_PAGE_SIZE;
@@ -143,8 +168,5 @@ void slab_give_back_pages(void *start, size_t count) {
     Region *region = slab_region_of(start);
     size_t first = slab_offset(start) / SLAB_PAGE_SIZE;
     block_give_back(&slab.pools[region->pool], &region->pages, first, count);
-    bitmap_fill(region->idle, first, first + count, true);
-    slab.idle_pages += count;
-    if (!list_linked(&region->in_idle))
-        list_append(&slab.idle_regions, &region->in_idle);
+    begin_idleness(region, first, first + count);
 }

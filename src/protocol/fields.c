@@ -1,5 +1,7 @@
 #include "protocol/fields.h"
 
+#include <assert.h>
+
 #define ON(op) OP_BIT(OP_##op)
 #define MAKING (ON(SCHEDULE) | ON(RESTORE))
 #define AMENDING (ON(CANCEL) | ON(RESCHEDULE))
@@ -100,12 +102,28 @@ const char *const happening_names[HAPPENING_COUNT] = {
     [OFFERED] = "offered", [RELEASED] = "released", [DROPPED] = "dropped",
 };
 
+/* A hash table of the fields' names, with linear probing. FIELD_COUNT marks an empty place. */
+static uint8_t index_by_name[UINT8_MAX + 1];
+
+static_assert(2 * FIELD_COUNT < sizeof index_by_name, "searches stay short");
+
+/* Where that key is, or would be. It must not be empty. */
+static uint8_t *place_of(Span key) {
+    uint8_t place = (uint8_t)(key.length * 41 + key.bytes[0] * 7 + key.bytes[key.length - 1]);
+    while (index_by_name[place] != FIELD_COUNT &&
+           !span_equal(field_rules[index_by_name[place]].name, key))
+        place++;
+    return &index_by_name[place];
+}
+
+/* Where two fields have one name, the first is found. */
+__attribute__((constructor)) static void build_index(void) {
+    memset(index_by_name, FIELD_COUNT, sizeof index_by_name);
+    for (Field field = FIELD_COUNT; field-- > 0;)
+        if (field_rules[field].name.length)
+            *place_of(field_rules[field].name) = (uint8_t)field;
+}
+
 Field field_named(Span key) {
-    Field field = 0;
-    for (; field < FIELD_COUNT; field++) {
-        Span name = field_rules[field].name;
-        if (name.length == key.length && name.bytes[0] == key.bytes[0] && span_equal(name, key))
-            break;
-    }
-    return field;
+    return key.length ? *place_of(key) : FIELD_COUNT;
 }

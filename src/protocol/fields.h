@@ -42,7 +42,6 @@ typedef enum Op {
 /* A timer's option has two fields: F_EVERY for schedule, and F_EVERY_EXACT for restore. */
 #define OPTION_FIELD_IDS(id, ...) F_##id, F_##id##_EXACT,
 
-/* The busiest come first, as keys are looked up in this order. */
 typedef enum Field {
     F_OP,
     F_NAME,

@@ -145,16 +145,16 @@ static bool take_tag(Request *request, Decoder *decoder, Span raw) {
 }
 
 /* Only escapes and integers do. An array of integers is known by its first item. */
-static bool needs_decoding(Field field, Span raw) {
+static bool needs_decoding(const Request *request, Field field, Span raw) {
     size_t first = raw.bytes[0] == '[' ? 1 + strspn(raw.bytes + 1, " \t\r") : 0;
     if (shape_of(raw.bytes[first]) == NUMBER && !(field_rules[field].shapes & SECONDS))
         return true;
-    return has_escape(raw);
+    return request->scan.met_escape && has_escape(raw);
 }
 
 static bool queue_for_decoding(Request *request, Decoder *decoder, Field field, Span raw) {
     request->values[field] = (Value){raw, NULL};
-    if ((field_rules[field].shapes & NESTED) || !needs_decoding(field, raw))
+    if ((field_rules[field].shapes & NESTED) || !needs_decoding(request, field, raw))
         return true;
     if (decoder_queue(decoder, raw)) {
         request->order[request->value_count++] = (uint8_t)field;

@@ -120,6 +120,8 @@ void scope_prefetch_timers(const Scope *scope, const Table *table, const uint32_
     }
     prefetch_each(timers, found, TIMER_PREFETCH_SIZE);
     prefetch_neighbours(timers, found);
+    for (size_t i = 0; will_remove && i < found; i++)
+        prefetch(budget_bookkeeping(timers[i]));
     if (will_remove && table != &scope->ids)
         prefetch_ids(scope, timers, found);
 }

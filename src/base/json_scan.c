@@ -7,7 +7,8 @@
 
 /* Each skip_ function takes the place where its thing starts, and returns its end or NULL. */
 
-__attribute__((cold, noinline)) static const char *fail(JsonScan *scan, const char *at, const char *error) {
+__attribute__((cold, noinline)) static const char *fail(JsonScan *scan, const char *at,
+                                                        const char *error) {
     scan->at = at;
     scan->error = at == scan->end ? "the text ends too soon" : error;
     return NULL;
@@ -137,7 +138,8 @@ static inline char inner_closer(const JsonScan *scan) {
 }
 
 /* From the start of any value inside a container, or of the container, to the container's end. */
-__attribute__((noinline, flatten)) static const char *skip_nested(JsonScan *scan, const char *at, JsonMember *member) {
+__attribute__((noinline, flatten)) static const char *skip_nested(JsonScan *scan, const char *at,
+                                                                  JsonMember *member) {
     while (at && (at <= scan->pause_at || scan->depth == 0)) {
         bool follows_value = !opens_container(peek(scan, at));
         at = follows_value ? skip_scalar(scan, at) : enter_container(scan, at, member);

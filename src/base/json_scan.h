@@ -23,7 +23,7 @@ typedef struct JsonScan {
     const char *end;
     const char *error;    /* NULL, or what is wrong */
     bool too_deep;        /* the error is nesting beyond JSON_SCAN_MAX_DEPTH */
-    bool met_escape; /* in any string so far */
+    bool met_escape;      /* in any string so far */
     const char *pause_at; /* the caller may set it, to scan a long text in slices */
     bool paused;          /* inside a value: go on by passing the same member again */
     char closer;

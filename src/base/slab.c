@@ -144,7 +144,8 @@ size_t slab_idle_bytes(void) {
 static size_t populate(Region *region, size_t start, size_t count) {
     size_t hole_end = bitmap_find(region->pages.taken, start + count, BLOCK_GRAINS, true);
     size_t end = MIN(hole_end, start + POPULATED_PAGES), idle_before = slab.idle_pages;
-    madvise((char *)region + start * SLAB_PAGE_SIZE, (end - start) * SLAB_PAGE_SIZE, MADV_POPULATE_WRITE);
+    madvise((char *)region + start * SLAB_PAGE_SIZE, (end - start) * SLAB_PAGE_SIZE,
+            MADV_POPULATE_WRITE);
     if (end > start + count)
         begin_idleness(region, start + count, end);
     return slab.idle_pages - idle_before;

@@ -10,7 +10,7 @@
 #include "daemon/connection.h"
 #include "daemon/log.h"
 #include "daemon/storage.h"
-#include "engine/long_events.h"
+#include "engine/overdraft.h"
 
 #define MOST_EVENTS 512
 
@@ -103,7 +103,7 @@ static Micros commit(Daemon *daemon) {
 /* Returns when they are next due. */
 static Micros do_chores(Loop *loop) {
     Daemon *daemon = &loop->daemon;
-    long_events_wake(daemon->engine);
+    overdrafts_wake(daemon->engine);
     reserve_run(&loop->reserve, daemon->engine);
     Micros trimming = trimmer_run(&loop->trimmer, daemon->engine);
     Micros reporting = supervisor_run(&loop->supervisor, daemon->engine);

@@ -7,7 +7,7 @@ libengine_la_SOURCES = \
 	src/engine/engine.c src/engine/engine.h \
 	src/engine/listing.c \
 	src/engine/load.c \
-	src/engine/long_events.c src/engine/long_events.h \
+	src/engine/overdraft.c src/engine/overdraft.h \
 	src/engine/outcome.h \
 	src/engine/reports.c src/engine/reports.h \
 	src/engine/requests.h \

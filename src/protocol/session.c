@@ -16,9 +16,16 @@ static bool is_overdrawn(const Session *session) {
     return client_is_overdrawn(session->client);
 }
 
-/* With only a few connections, a user is served in full however much it holds. */
-static bool is_restricted(const Session *session) {
-    return client_user_connections(session->client) > ASSURED_CONNECTIONS && is_overdrawn(session);
+/* Of an unfinished line. With only a few connections, a user is served in full whatever it holds.
+ */
+static size_t longest_line(Session *session) {
+    if (client_user_connections(session->client) <= ASSURED_CONNECTIONS || !is_overdrawn(session))
+        return LONGEST_LINE;
+    return overdraft_begin_line(&session->overdraft) ? DECODING_SLICE : SHORT_MESSAGE;
+}
+
+static bool holds_long_input(const Session *session) {
+    return buffer_length(&session->inbox.bytes) > SHORT_MESSAGE;
 }
 
 static void set_charge(Session *session, size_t bytes) {
@@ -50,13 +57,13 @@ bool session_release_replies(Session *session) {
 
 static bool has_room_for_events(const Session *session) {
     size_t waiting = session->outbox.event_bytes;
-    return !session->output_is_closed && !list_linked(&session->long_event.in_line) &&
+    return !session->output_is_closed && !list_linked(&session->overdraft.in_line) &&
            (waiting == 0 || (waiting < MOST_EVENT_BYTES && !is_overdrawn(session)));
 }
 
 static bool may_send(Session *session, size_t data_length) {
     return data_length <= SHORT_MESSAGE || !is_overdrawn(session) ||
-           long_event_begin(&session->long_event);
+           overdraft_begin_event(&session->overdraft);
 }
 
 static bool reserve_event(Outlet *outlet, size_t data_length) {
@@ -126,7 +133,7 @@ Session *session_adopt(Protocol *protocol, Client *client) {
                          .inbox.bytes = budget_buffer(budget),
                          .reply = budget_buffer(budget)};
     outbox_init(&session->outbox, budget);
-    long_event_init(&session->long_event, client);
+    overdraft_init(&session->overdraft, client);
     client_attach(client, &session->outlet);
     list_init(&session->link);
     list_append(&protocol->sessions, &session->link);
@@ -137,8 +144,7 @@ Session *session_adopt(Protocol *protocol, Client *client) {
 void session_close(Session *session) {
     Budget *budget = session_budget(session);
     set_charge(session, 0);
-    long_event_end(&session->long_event);
-    list_remove(&session->long_event.in_line);
+    overdraft_finish(&session->overdraft);
     client_close(session->client);
     list_remove(&session->link);
     ops_reset(&session->progress);
@@ -151,7 +157,8 @@ void session_close(Session *session) {
 /* Requests */
 
 static Line first_line(Session *session) {
-    return inbox_peek(&session->inbox, is_restricted(session) ? SHORT_MESSAGE : LONGEST_LINE);
+    return inbox_peek(&session->inbox,
+                      holds_long_input(session) ? longest_line(session) : SHORT_MESSAGE);
 }
 
 static bool has_room_for_replies(const Session *session) {
@@ -164,8 +171,9 @@ bool session_wants_input(Session *session) {
            first_line(session).kind == NO_LINE;
 }
 
-size_t session_read_size(const Session *session) {
-    return is_restricted(session) ? SHORT_MESSAGE : DECODING_SLICE;
+size_t session_read_size(Session *session) {
+    size_t longest = longest_line(session);
+    return longest < DECODING_SLICE ? longest : DECODING_SLICE;
 }
 
 char *session_input_room(Session *session, size_t length) {
@@ -287,7 +295,9 @@ static void shrink_buffers(Session *session) {
 
 bool session_end_turn(Session *session) {
     if (!session->outbox.event_bytes)
-        long_event_end(&session->long_event);
+        overdraft_end_event(&session->overdraft);
+    if (!holds_long_input(session))
+        overdraft_end_line(&session->overdraft);
     if (is_over(session))
         return false;
     if (session->outbox.gate_count)

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "engine/long_events.h"
+#include "engine/overdraft.h"
 #include "protocol/inbox.h"
 #include "protocol/ops.h"
 #include "protocol/outbox.h"
@@ -34,7 +34,7 @@ typedef struct Session {
     List link;
     Inbox inbox;
     Outbox outbox;
-    LongEvent long_event;
+    Overdraft overdraft;
     OpProgress progress;   /* of the first line */
     Buffer reply;          /* to the first line, so far */
     bool reply_is_whole;   /* and found no memory in the outbox */
@@ -76,7 +76,7 @@ static inline Budget *session_budget(const Session *session) {
 bool session_wants_input(Session *session);
 
 /* How much to receive in one turn. */
-size_t session_read_size(const Session *session);
+size_t session_read_size(Session *session);
 
 /* Where to put at most `length` bytes. NULL when out of memory: the session gets a turn later. */
 char *session_input_room(Session *session, size_t length);

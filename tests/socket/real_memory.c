@@ -83,6 +83,24 @@ TEST_AS_ROOT(copies_of_a_large_job_for_workers_that_never_read_are_bounded) {
         ack(worker, client_event(worker));
 }
 
+TEST_AS_ROOT(many_workers_of_a_user_far_past_the_quota_get_large_jobs_and_send_long_results) {
+    Tqd *tqd = tqd_start();
+    schedule_many(client_connect(tqd), "", 300,
+                  text_format("'queue':'q','after':0,'data':'%s'", text_repeat("x", 10 * KIB)));
+    tqd->options.args = STRINGS("--user-memory", "1M");
+    tqd_restart(tqd);
+    Client *workers[12];
+    for (int i = 0; i < LENGTH_OF(workers); i++)
+        workers[i] = subscriber(tqd, "'queue':'q'");
+    for (int round = 0; round < 3; round++) {
+        for (int i = 0; i < LENGTH_OF(workers); i++)
+            client_send(workers[i], "{'op':'ack','receipt':%" PRId64 ",'result':'%s'}",
+                        field_int(client_event(workers[i]), "receipt"), text_repeat("r", 4000));
+        for (int i = 0; i < LENGTH_OF(workers); i++)
+            assert_json(client_reply(workers[i]), "{'acked':1}");
+    }
+}
+
 TEST(a_connection_that_is_over_stays_counted_until_its_replies_are_read) {
     Tqd *tqd = tqd_start();
     Client *observer = client_connect(tqd), *client = client_connect(tqd);

@@ -33,7 +33,8 @@ typedef struct Account {
     List in_journal;      /* while there are any */
     List runs;            /* in its queues' histories, oldest first */
     size_t history_bytes; /* of `memory` */
-    size_t long_events;   /* see long_events.h */
+    size_t long_lines;    /* for this and the next two, see overdraft.h */
+    size_t long_events;
     List long_events_in_line;
     Budget memory;
 } Account;

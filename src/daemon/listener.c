@@ -52,7 +52,7 @@ bool listener_admit(Daemon *daemon, int fd, const Credentials *credentials, Refu
 }
 
 static bool admit(const Listener *listener, Daemon *daemon, int fd, Refusal *refusal) {
-    Peer peer;
+    Peer peer = {0};
     if (!peer_identify(fd, listener->overflow, &peer, &refusal->problem)) {
         refusal->code = errno == ENOMEM ? QUOTA_EXCEEDED : FORBIDDEN;
         return false;

@@ -61,7 +61,7 @@ bool client_is_overdrawn(const Client *client);
 BatchNumber client_awaited_batch(const Client *client);
 void client_wake_on_sync(Client *client);
 
-/* Called before each request that concerns a queue. If the engine is fenced, the reply then waits
+/* Called with each request that concerns a queue. If the engine is fenced, the reply then waits
  * for the next commit. */
 void client_fence(Client *client);
 

@@ -21,7 +21,9 @@ static bool load_meta(Engine *engine, const Change *change, Problem *problem) {
     engine->secret = meta.secret;
     loading->has_rebooted = !timeline_is_same_boot(&engine->timeline, &meta.timeline);
     loading->before_reboot = meta.timeline.now;
-    loading->was_corrected = timeline_resume(&engine->timeline, &meta.timeline) < -CLOCK_CORRECTION;
+    Micros step = timeline_resume(&engine->timeline, &meta.timeline);
+    loading->was_corrected = step < -CLOCK_CORRECTION;
+    engine->former_lead = engine->is_fenced ? -step : 0;
     engine->started = elapsed_of(engine);
     return true;
 }

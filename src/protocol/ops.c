@@ -38,9 +38,12 @@ static Outcome run(const Call *call) {
     Op op = call->request->op;
     if (buffer_length(call->reply) == 0)
         output_reply_start(call->reply, true, call->request->tag);
-    if ((ops[op].traits & ABOUT_QUEUES) || request_has_any(call->request, FIELDS(F_QUEUE, F_ALL)))
-        client_fence(call->client);
     Outcome outcome = ops[op].run(call);
+    /* That the store fails can't wait for a commit. */
+    if (((ops[op].traits & ABOUT_QUEUES) ||
+         request_has_any(call->request, FIELDS(F_QUEUE, F_ALL))) &&
+        !(outcome == REFUSED && call->request->refusal.code == STORAGE_FAILED))
+        client_fence(call->client);
     if (outcome == DONE)
         output_end(call->reply);
     return outcome == REFUSED || ((ops[op].traits & ONLY_READS) && !can_hold_report(call))

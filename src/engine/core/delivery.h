@@ -88,8 +88,9 @@ static inline bool delivery_is_last(const Delivery *delivery) {
 /* Whether a worker of the last daemon may be running it, and still has time to say so. */
 static inline bool delivery_is_reclaimable(const Queue *queue, const Delivery *delivery) {
     const Engine *engine = queue->scope.engine;
+    Moment start = {engine->started + (engine->former_lead > 0 ? engine->former_lead : 0), ELAPSED};
     return elapsed_of(engine) < engine->reclaim_until && delivery->timer->id < engine->ids.first &&
-           delivery->since <= moment_on((Moment){engine->started, ELAPSED}, WALL, now_of(engine));
+           delivery->since <= moment_on(start, WALL, now_of(engine));
 }
 
 /* The image borrows from the timer. */

@@ -94,10 +94,22 @@ static void begin_expiry(Queue *queue, Delivery *delivery, Expiry expiry, Clock 
         state_announce(queue, delivery);
 }
 
+/* The last leader may have offered it, and the record of that been lost. It must then get the same
+ * `due` again, although this leader's wall clock differs. */
+static Micros former_lead(const Queue *queue, const Timer *timer) {
+    const Engine *engine = queue->scope.engine;
+    if (!engine->former_lead || timer->id >= engine->ids.first)
+        return 0;
+    Moment next = timer_next(timer);
+    return next.clock == ELAPSED && next.at <= engine->started ? engine->former_lead : 0;
+}
+
 void expiry_take(Queue *queue, Delivery *delivery, const Now *now, Work *work) {
     Timer *timer = delivery->timer;
     Clock clock = timer_next(timer).clock;
+    Micros lead = former_lead(queue, timer);
     Expiry expiry = timer_take(timer, now);
+    expiry.due += lead;
     *work -= catching_up_work(timer, expiry);
     begin_expiry(queue, delivery, expiry, clock);
 }
@@ -112,7 +124,8 @@ void expiry_take_extra(Queue *queue, Delivery *delivery) {
 
 bool expiry_begin(Transaction *transaction, Timer *timer, Work *work) {
     Queue *queue = transaction->queue;
-    Delivery *delivery = state_new(queue, timer, moment_on(timer_next(timer), WALL, now_in(queue)));
+    Micros due = moment_on(timer_next(timer), WALL, now_in(queue)) + former_lead(queue, timer);
+    Delivery *delivery = state_new(queue, timer, due);
     if (!delivery)
         return false;
     /* Any of those that have passed may be the one that a worker is running. */

@@ -50,6 +50,7 @@ struct Engine {
     Micros started;
     Micros reclaim_until; /* what was due at the start is not offered before this */
     Micros reclaim_grace;
+    Micros former_lead; /* how far the last leader's wall clock was ahead of this one's */
     Micros offer_until;
     Micros history_due; /* on the wall clock: when the oldest run may have to leave */
     Micros meta_due;    /* when the stored time is next worth refreshing */

@@ -206,10 +206,10 @@ Outcome engine_next_timer(Client *client, const Listing *listing, ListingPlace *
 /* Queues */
 
 static Micros oldest_wait(const Queue *queue) {
-    const List *lines[] = {&queue->reclaimable, &queue->ready, &queue->unconfirmed};
+    const List *lines[] = {&queue->reclaimable, &queue->ready, &queue->unconfirmed, NULL};
     Micros now = wall_of(queue->scope.engine);
     Micros oldest = now;
-    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
+    for (size_t i = 0; lines[i]; i++)
         if (!list_empty(lines[i]))
             oldest = MIN(oldest, CONTAINER_OF(lines[i]->next, Delivery, in_line)->since);
     return queue->depth[READY] ? now - oldest : NEVER;

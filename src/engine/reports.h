@@ -73,5 +73,5 @@ typedef struct RunQuery {
 } RunQuery;
 
 /* The next match, newest first, or a run with id 0 at the end. */
-Outcome engine_next_run(Client *client, const RunQuery *query, uint64_t *place, RunImage *run,
+Outcome engine_next_run(Client *client, const RunQuery *query, uint64_t *place, RunImage *image,
                         Work *work);

@@ -89,9 +89,9 @@ static void put_scattered(const Writing *writing, const Timer *timer) {
 
 static void put_queue(Buffer *out, const Queue *queue) {
     const Scope *scope = &queue->scope;
-    const List *lines[] = {&queue->reclaimable, &queue->ready, &queue->unconfirmed};
+    const List *lines[] = {&queue->reclaimable, &queue->ready, &queue->unconfirmed, NULL};
     Writing writing = {out, scope};
-    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
+    for (size_t i = 0; lines[i]; i++)
         LIST_FOR_EACH (link, lines[i])
             put_timer(&writing, CONTAINER_OF(link, Delivery, in_line)->timer);
     put_pending_timers(&writing);

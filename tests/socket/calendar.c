@@ -182,3 +182,20 @@ TEST(a_stored_timer_outlives_its_zone) {
     assert_json(list_all(client, "'queue':'q'"), "[{'tz':'Test/Town','due_us':%" PRId64 "}]",
                 field_int(reply, "due_us"));
 }
+
+TEST(a_calendar_whose_zone_is_gone_waits_until_a_reload_finds_it) {
+    const char *folder = temp_dir(), *later = temp_dir();
+    install_zone(folder, "Etc/GMT+5");
+    Tqd *tqd = tqd_start(.env = STRINGS(text_format("TZDIR=%s", folder)));
+    int64_t id = schedule(client_connect(tqd), "'cron':'* * * * * *','tz':'Test/Town','queue':'q'");
+    tqd->options.env = STRINGS(text_format("TZDIR=%s", later));
+    tqd_restart(tqd);
+    Client *worker = subscriber(tqd, "'queue':'q'");
+    ack(worker, client_event(worker));
+    Json *entry = assert_json(entry_of(worker, "q", id), "{'state':'pending'}");
+    ck_assert_int_gt(field_int(entry, "due_us"), YEAR_2100_US);
+    ck_assert_ptr_nonnull(strstr(json_text(entry), "time zone"));
+    install_zone(later, "Etc/GMT+5");
+    kill(tqd->process->pid, SIGHUP);
+    assert_json(client_event(worker), "{'id':%" PRId64 "}", id);
+}

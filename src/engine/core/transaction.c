@@ -31,7 +31,7 @@ void transaction_report_on(Scope *runner, Queue *queue) {
 }
 
 bool transaction_will_wait(const Transaction *transaction) {
-    return transaction->reports ||
+    return transaction->reports || transaction->engine->is_fenced ||
            client_of(transaction->runner)->awaited > journal_of(transaction)->synced_number;
 }
 

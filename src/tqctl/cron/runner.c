@@ -20,7 +20,7 @@ static Status run_runner(const Arguments *arguments) {
         .queue = STORED_QUEUE,
         .jobs = option_number(arguments, &jobs_option, DEFAULT_JOBS),
         /* Else a lease would lapse in a long suspend, and fail a job that has one attempt. */
-        .default_lease = 0,
+        .lease = 0,
         .prepare = launch_prepare,
         .on_first_connection = start_boot_jobs,
     };

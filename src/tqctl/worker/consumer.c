@@ -8,7 +8,6 @@
 
 #include "tqctl/output/clock.h"
 
-#define SHORTEST_LEASE (10 * MILLISECOND)
 /* Well within the second for which a restarted daemon lets its workers reclaim. */
 #define RECONNECT_PERIOD (200 * MILLISECOND)
 /* How long a consumer with nothing else to do waits for a daemon to report its last jobs to. */
@@ -224,14 +223,11 @@ static void run_loop(Consumer *consumer, int signals) {
 }
 
 Status consumer_run(const Arguments *arguments, const ConsumerOptions *options) {
-    Micros lease = option_duration(arguments, &lease_option, options->default_lease);
-    if (lease != 0 && lease < SHORTEST_LEASE)
-        fail(STATUS_USAGE, "--lease must be at least 10ms, or 0 for no limit");
     /* A bad queue or owner is refused now, and not once a daemon has appeared. */
     tq_request_free(request_for_queue("subscribe", options->queue, arguments));
     Consumer consumer = {
         .options = *options,
-        .held = {arguments, options->queue, lease, options->on_lost, options->on_overrun,
+        .held = {arguments, options->queue, options->lease, options->on_lost, options->on_overrun,
                  .client = NULL},
         .to_take = option_number(arguments, &count_option, INT64_MAX),
         .give_up_at = NEVER,

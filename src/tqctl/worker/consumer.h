@@ -15,7 +15,7 @@ typedef struct Consumer Consumer;
 typedef struct ConsumerOptions {
     const char *queue;
     int64_t capacity; /* the most deliveries to hold at once */
-    Micros default_lease;
+    Micros lease;
     int fd; /* for `on_readable` */
     void *context;
 
@@ -29,7 +29,7 @@ typedef struct ConsumerOptions {
     void (*on_overrun)(void *task);
 } ConsumerOptions;
 
-/* Also obeys --count, --lease, --group and --uid. */
+/* Also obeys --count, --group and --uid. */
 Status consumer_run(const Arguments *arguments, const ConsumerOptions *options);
 
 /* As deliveries_settle(). */

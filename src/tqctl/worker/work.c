@@ -3,8 +3,6 @@
 #include "tqctl/worker/program.h"
 #include "tqctl/worker/worker.h"
 
-#define DEFAULT_LEASE (30 * MINUTE)
-
 static const Option jobs_option = {"jobs", "N", "Run up to N commands at once (default 1)",
                                    .letter = 'j'};
 
@@ -22,7 +20,7 @@ static Status run_work(const Arguments *arguments) {
     WorkerOptions options = {
         .queue = arguments->operands[0],
         .jobs = option_number(arguments, &jobs_option, 1),
-        .default_lease = DEFAULT_LEASE,
+        .lease = option_lease(arguments),
         .prepare = prepare_job,
     };
     program_check(arguments->operands[1], getenv("PATH"));

@@ -189,7 +189,7 @@ Status worker_run(const Arguments *arguments, const WorkerOptions *options) {
     ConsumerOptions consuming = {
         .queue = options->queue,
         .capacity = options->jobs,
-        .default_lease = options->default_lease,
+        .lease = options->lease,
         .fd = pool_fd(worker.pool),
         .context = &worker,
         .deliver = start_run,

@@ -13,7 +13,7 @@ Statuses option_fail_on(const Arguments *arguments);
 typedef struct WorkerOptions {
     const char *queue;
     int64_t jobs;
-    Micros default_lease; /* 0 is no limit */
+    Micros lease; /* 0 is no limit */
     /* As in SupervisorOptions and ConsumerOptions. */
     Verdict (*prepare)(const Arguments *arguments, const TqMessage *event, Job *job,
                        Problem *problem);

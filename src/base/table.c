@@ -63,13 +63,10 @@ static bool lay_out(TableSegment segment, const TableEntry *from, const TableEnt
 
 static bool build(Table *table, TableSegment *segment, const TableEntry *from,
                   const TableEntry *end) {
-    uint32_t homes = homes_for(segment->count, table->variation += VARIATION_STEP);
-    for (uint32_t overflow = 4 + homes / 64;; overflow *= 4) {
-        /* What the allocator adds in rounding up is put to use. */
-        size_t size = budget_cost((homes + overflow) * sizeof(TableEntry));
-        segment->length = (uint32_t)(size / sizeof(TableEntry));
-        segment->homes = segment->length - overflow;
-        segment->entries = budget_alloc(table->budget, size);
+    segment->homes = homes_for(segment->count, table->variation += VARIATION_STEP);
+    for (uint32_t overflow = 4 + segment->homes / 64;; overflow *= 4) {
+        segment->length = segment->homes + overflow;
+        segment->entries = budget_alloc(table->budget, segment->length * sizeof(TableEntry));
         if (!segment->entries)
             return false;
         if (lay_out(*segment, from, end))

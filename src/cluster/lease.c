@@ -15,6 +15,7 @@ static void watch(Election *election, const Lease *lease, Micros now) {
     if (election->is_watching && election->watched.batch == lease->batch &&
         election->watched.token == lease->token)
         return;
+    election->has_seen_a_write |= election->is_watching;
     election->is_watching = true;
     election->watched = *lease;
     election->watched_since = now;

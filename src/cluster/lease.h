@@ -52,6 +52,9 @@ typedef struct Election {
     Token claimed; /* this host's latest try at the lease */
     Token running; /* under which its daemon runs */
     Token ended;   /* under which its last daemon ran */
+    /* Until then nobody is followed: in a copy of a database, the lease names the original's
+     * leader. */
+    bool has_seen_a_write;
     bool is_watching;
     Lease watched;
     Micros watched_since;

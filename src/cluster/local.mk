@@ -20,6 +20,8 @@ tqd_cluster_SOURCES = $(cluster_stream_sources) \
 	src/cluster/agent/lobby.c src/cluster/agent/lobby.h \
 	src/cluster/agent/local_daemon.c src/cluster/agent/local_daemon.h \
 	src/cluster/agent/monitor.c src/cluster/agent/monitor.h \
+	src/cluster/agent/state.h \
+	src/cluster/agent/status.c src/cluster/agent/status.h \
 	src/cluster/agent/uplink.c src/cluster/agent/uplink.h \
 	src/cluster/clock.h \
 	src/cluster/lease.c src/cluster/lease.h \

@@ -168,6 +168,15 @@ class Partitions(unittest.TestCase):
             self.assertIn("resigning: most hosts can't reach", leader.log.read_text())
             wait_for(lambda: "port blocked" in leader.tqctl("cluster").stdout, "the cause")
 
+    def test_another_host_loses_the_database(self):
+        with Trial() as trial:
+            trial.start_in_namespaces()
+            with trial.under_load() as (_, others):
+                network.cut(others[0].node, [trial.network.hub])
+                wait_for(lambda: "database" in others[0].status().get("trouble", ""), "the loss")
+                trial.load.await_progress(trial.hosts)
+                network.mend(others[0].node, [trial.network.hub])
+
     def test_the_leader_loses_both(self):
         """It can't know that it has been replaced, and must neither answer nor make offers."""
         with Trial() as trial:

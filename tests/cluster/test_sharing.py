@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from checker import Job, Run, check
 from hosts import Site, leader_of
-from postgres import PASSWORD, url_of
+from postgres import PASSWORD, find_programs, url_of
 from process import BUILD, PATIENCE, free_port, wait_for
 
 site = database = None
@@ -230,6 +230,19 @@ class Sql(OnTwoHosts):
                           "SELECT tqd.take_lease(1, 1, '')", "CREATE TABLE tqd.mine ()"):
             result = database.psql(statement, database=self.name, role="other")
             self.assertIn("permission denied", result.stderr)
+
+    def test_a_dump_of_the_schema_is_a_backup_that_leaves_the_original_alone(self):
+        self.far.call("schedule", queue=self.queue, name="saved", at=4000000000, data=[1])
+        dump = self.site.folder / "dump.sql"
+        with dump.open("w") as out:
+            subprocess.run([find_programs() / "pg_dump", "--schema=tqd", self.url], stdout=out,
+                           check=True)
+        database.sql("CREATE DATABASE restored OWNER tqd")
+        database.sql(dump.read_text(), database="restored", role="tqd")
+        with Site() as elsewhere:
+            host = leader_of([elsewhere.host(url_of(database.endpoint(), database="restored"))])
+            self.assertEqual(self.connect(host).list(queue=self.queue),
+                             self.far.list(queue=self.queue))
 
     def test_timers_can_be_read(self):
         name, data = "'; é" + "n" * 250, {"text": "ü'\\" * 20000}

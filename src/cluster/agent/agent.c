@@ -9,8 +9,8 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#include "base/json_write.h"
 #include "cluster/agent/host_zone.h"
+#include "cluster/agent/status.h"
 #include "cluster/clock.h"
 #include "daemon/log.h"
 
@@ -21,75 +21,14 @@
 #define DAEMON_PATIENCE (2 * SECOND)
 #define STOP_PATIENCE (5 * SECOND)
 
-/* Status */
-
-static bool is_serving(const Agent *agent) {
-    return agent->daemon.is_ready || agent->uplink.is_ready;
-}
-
-/* What an operator should mend on this host, or nothing. */
-static Problem trouble_of(const Agent *agent, Micros now) {
-    Problem trouble = agent->database_trouble;
-    if (*trouble.text)
-        return trouble;
-    if (uplink_is_cut_off(&agent->uplink, now))
-        return agent->uplink.failure;
-    if (agent->view.sighting.is_skewed)
-        problem_set(&trouble,
-                    "this host's clock is over a second %s the database's, so it won't lead",
-                    agent->view.skew > 0 ? "ahead of" : "behind");
-    return trouble;
-}
-
-static Problem why_not_serving(const Agent *agent, Micros now) {
-    Problem cause = trouble_of(agent, now);
-    if (!*cause.text && agent->view.sighting.lease.token)
-        problem_set(&cause, "the leader at %s is not ready; see its log", agent->view.leader.text);
-    else if (!*cause.text)
-        problem_set(&cause, "no host leads; see the hosts' logs");
-    return cause;
-}
-
-static void on_status_client(Acceptor *acceptor, int fd) {
-    Agent *agent = CONTAINER_OF(acceptor, Agent, status_socket);
-    Problem trouble = (is_serving(agent) ? trouble_of : why_not_serving)(agent, clock_now());
-    Buffer line = {0};
-    buffer_append(&line, SPAN("{\"ok\":true,\"serving\":"));
-    buffer_append(&line, is_serving(agent) ? SPAN("true") : SPAN("false"));
-    buffer_append(&line, SPAN(",\"address\":"));
-    json_write_string(&line, span_of(agent->view.own_address.text));
-    if (*trouble.text) {
-        buffer_append(&line, SPAN(",\"trouble\":"));
-        json_write_string(&line, span_of(trouble.text));
-    }
-    if (*agent->view.status && !*agent->database_trouble.text) {
-        buffer_append(&line, SPAN(",\"cluster\":"));
-        buffer_append(&line, span_of(agent->view.status));
-    }
-    buffer_append(&line, SPAN("}\n"));
-    if (!line.failed)
-        send(fd, buffer_span(&line).bytes, buffer_length(&line), MSG_NOSIGNAL);
-    buffer_free(&line);
-    close(fd);
-}
-
-static void log_trouble(Agent *agent, Micros now) {
-    Problem trouble = trouble_of(agent, now);
-    if (strcmp(trouble.text, agent->logged_trouble.text) == 0)
-        return;
-    agent->logged_trouble = trouble;
-    agent->report_at = now;
-    const char *text = *trouble.text ? trouble.text : "the trouble is over";
-    log_message(*trouble.text ? LOG_ERR : LOG_NOTICE, "%s", text);
-    sd_notifyf(0, "STATUS=%s", trouble.text);
-}
-
 /* Leading and following */
 
 static void begin_stop(Agent *agent, int status) {
     agent->exit_status = MAX(agent->exit_status, status);
     agent->stop_by = MIN(agent->stop_by, clock_now() + STOP_PATIENCE);
     local_daemon_stop(&agent->daemon, DAEMON_PATIENCE);
+    /* New clients wait on systemd's socket for the next agent. */
+    loop_close(&agent->loop, &agent->lobby.acceptor.socket);
     sd_notify(0, "STOPPING=1");
 }
 
@@ -115,7 +54,7 @@ static void lead(Agent *agent) {
 static void follow(Agent *agent) {
     const Answer *view = &agent->view;
     Token token = view->sighting.lease.token;
-    if (token == agent->followed)
+    if (token == agent->followed || !agent->election.has_seen_a_write)
         return;
     bool is_elsewhere = token && strcmp(view->leader.text, view->own_address.text) != 0;
     agent->followed = token;
@@ -229,7 +168,7 @@ static void ask(Agent *agent, Micros now) {
     if (query->reports)
         agent->report_at = now + REPORT_INTERVAL;
     query->unreached = uplink_is_cut_off(&agent->uplink, now) ? agent->followed : NO_TOKEN;
-    query->trouble = *agent->database_trouble.text ? (Problem){0} : trouble_of(agent, now);
+    query->trouble = *agent->database_trouble.text ? (Problem){0} : status_trouble(agent, now);
     query->name_count = 0;
     directory_ask(&agent->lobby.directory, query);
     send(agent->monitor.fd, query, query_size(query), MSG_NOSIGNAL);
@@ -275,8 +214,8 @@ static void tick(Agent *agent, Micros now) {
         local_daemon_send(&agent->daemon, CONTROL_STATUS, span_of(agent->view.status), -1);
         agent->status_at = now + STATUS_INTERVAL;
     }
-    log_trouble(agent, now);
-    lobby_expire(&agent->lobby, now, why_not_serving(agent, now).text);
+    status_log_trouble(agent, now);
+    lobby_expire(&agent->lobby, now, status_why_not_serving(agent, now).text);
     acceptor_resume(&agent->lobby.acceptor);
     acceptor_resume(&agent->followers.acceptor);
     acceptor_resume(&agent->status_socket);
@@ -289,7 +228,7 @@ static void tick(Agent *agent, Micros now) {
 static void run_round(Agent *agent, Micros now) {
     follow_successor(agent);
     followers_run(&agent->followers, now);
-    if (is_serving(agent) && agent->stop_by == NEVER)
+    if (agent_is_serving(agent) && agent->stop_by == NEVER)
         lobby_release(&agent->lobby, pass_client, agent);
     uplink_run(&agent->uplink, now);
     if (now >= agent->tick_at)
@@ -308,7 +247,7 @@ bool agent_open(Agent *agent, AgentSockets sockets) {
     return setup.tls && loop_add(loop, &agent->signals, EPOLLIN) &&
            loop_add(loop, &agent->monitor, EPOLLIN) &&
            lobby_open(&agent->lobby, loop, sockets.clients) &&
-           acceptor_open(&agent->status_socket, loop, sockets.status, on_status_client) &&
+           acceptor_open(&agent->status_socket, loop, sockets.status, status_answer) &&
            followers_open(&agent->followers, setup, sockets.peers, &agent->daemon);
 }
 
@@ -320,7 +259,7 @@ int agent_run(Agent *agent) {
         Micros wait = MIN(agent->tick_at, next_query_time(agent)) - now;
         loop_dispatch(&agent->loop, (int)howmany(MAX(wait, 0), MILLISECOND));
     }
-    log_trouble(agent, clock_now());
+    status_log_trouble(agent, clock_now());
     local_daemon_stop(&agent->daemon, 0);
     lobby_expire(&agent->lobby, NEVER,
                  agent->exit_status ? agent->logged_trouble.text : "this host is stopping");

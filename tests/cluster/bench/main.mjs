@@ -8,6 +8,18 @@ import { open } from "./tqd.mjs";
 
 const [system, place, ...loads] = process.argv.slice(2);
 
+/** Like the peers, it has several bulks under way at once. */
+function tqd(socket, queue) {
+  const adapter = open(socket, queue);
+  function addBulk(datas) {
+    const size = Math.ceil(datas.length / 4);
+    return Promise.all(
+      [0, 1, 2, 3].map(i => adapter.addBulk(datas.slice(i * size, (i + 1) * size))),
+    );
+  }
+  return { ...adapter, addBulk };
+}
+
 async function run(load, count, queue) {
   let uncharged = 0;
 
@@ -22,7 +34,7 @@ async function run(load, count, queue) {
     uncharged = (performance.now() - start) / 1000;
   }
 
-  const adapter = await (system === "tqd" ? open : peers[system])(place, queue, { load, prepare });
+  const adapter = await { tqd, ...peers }[system](place, queue, { load, prepare });
   const result = await measure(adapter, load, count);
   await adapter.close();
   return uncharged ? count / (count / result - uncharged) : result;

@@ -46,20 +46,22 @@ flavour_options() {
     fi
 }
 
-# Configures again when the options change, or an optional library comes or goes.
+# Configures again when an optional library comes or goes, and starts afresh when the flags change.
 configure_flavour() {
-    local folder=build-$1 options state
+    local folder=build-$1 options flags libraries
     bootstrap
     # That flavour is configured by tests/fuzz/run.
     [[ $1 != fuzz ]] || return 0
     mapfile -t options < <(flavour_options "$1")
-    state="${options[*]} $(pkg-config --list-all 2>/dev/null | sort | cksum)"
-    [[ ! -e $folder/configured || $(<"$folder/configured") != "$state" ]] || return 0
+    flags=$(printf '%s\n' "${options[@]}" | grep -v =ccache)
+    libraries=$(pkg-config --modversion check libpq openssl 2>&1 || true)
+    cmp -s "$folder/flags" - <<<"$flags" || rm -rf "$folder"
+    ! cmp -s "$folder/libraries" - <<<"$libraries" || return 0
     echo "Building in $folder" >&2
-    rm -rf "$folder"
-    mkdir "$folder"
+    mkdir -p "$folder"
     (cd "$folder" && quietly ../configure "${options[@]}")
-    echo "$state" >"$folder/configured"
+    echo "$flags" >"$folder/flags"
+    echo "$libraries" >"$folder/libraries"
 }
 
 # build FLAVOUR [MAKE-ARGUMENT...]

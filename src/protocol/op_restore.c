@@ -85,7 +85,9 @@ static bool read_position(const Call *call, TimerImage *image) {
     plan->moved = plan->calendar && plan->next.at != SUSPENDED &&
                   plan->next.at != plan_calendar_start(plan, engine_now(call->engine));
     if (plan->calendar && plan->next.at == SUSPENDED)
-        plan->next.at = plan_calendar_start(plan, engine_now(call->engine));
+        plan->next = (Moment){plan_calendar_start(plan, engine_now(call->engine)), WALL};
+    if (plan->next.at == NEVER && !image->has_delivery)
+        return refuse_field(request, F_CRON, "the schedule never fires again");
     return check_state(request, image, (TimerState)state);
 }
 

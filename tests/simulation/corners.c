@@ -118,3 +118,34 @@ TEST(a_long_line_takes_many_turns_and_survives_a_restart_between_them) {
     machine_run_for(&story->machine, SECOND);
     ck_assert_int_eq(story->count, 2);
 }
+
+TEST(a_suspended_calendar_that_has_run_out_is_not_restored) {
+    Story *story = story_begin();
+    story->expects_refusals = true;
+    story_ask(story, "{'op':'restore','queue':'q','cron':'0 0 0 1 1 * 2020','due_us':%lld}",
+              (long long)SUSPENDED);
+    ck_assert_int_eq(story_answer(story, "ok"), 0);
+}
+
+TEST(a_name_that_stands_twice_in_a_batch_pays_for_the_expiry_that_stays) {
+    Story *story = story_begin();
+    story_ask(story, "{'op':'schedule','queue':'q','name':'n','after':60,'durable':false}");
+    engine_limit_memory(story->machine.engine, engine_memory(story->machine.engine)->used + 100000);
+    story->expects_refusals = true;
+    story_ask(story,
+              "{'op':'schedule','queue':'q','durable':false,'names':['n','n'],'after':[0,60],"
+              "'payloads':['%s',null]}",
+              text_repeat("x", 250000));
+    ck_assert_int_eq(story_answer(story, "ok"), 0);
+}
+
+TEST(a_rate_does_not_strand_what_was_held_for_reclaiming) {
+    Story *story = story_begin();
+    story_ask(story, "{'op':'configure','queue':'q','rate':1,'per':0.1}");
+    story_ask(story, "{'op':'schedule','queue':'q','after':0}");
+    machine_crash(&story->machine, 0, false);
+    story_return(story);
+    story_ask(story, "{'op':'schedule','queue':'q','payloads':[1,2],'after':0}");
+    machine_run_for(&story->machine, 2 * SECOND);
+    ck_assert_int_eq(story->count, 3);
+}

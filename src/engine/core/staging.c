@@ -123,13 +123,14 @@ static void weigh_displaced(Stage *stage, Placement *placement) {
     Staging *staging = stage->staging;
     Scope *scope = stage->scope;
     const Timer *displaced = placement->displaced;
-    bool is_leased = timer_state(scope, displaced) == STATE_LEASED;
     bool is_simple = !displaced->has_delivery && !is_staged(staging, displaced) &&
                      !(scope->is_queue && queue_of(scope)->namesakes.root);
     placement->succeeds = is_redeclaration(stage, displaced) && !placement->timer->has_delivery;
+    /* One that this request has staged may be due, and then lives on too. */
+    bool may_expire = scope->is_queue && is_staged(staging, displaced) &&
+                      moment_has_passed(timer_next(displaced), now_of(scope->engine));
     bool goes =
-        placement->succeeds || !timer_outlives_replacement(scope, displaced) ||
-        (!is_leased && moment_has_passed(timer_next(placement->timer), now_of(scope->engine)));
+        placement->succeeds || !(may_expire || timer_outlives_replacement(scope, displaced));
     if (goes && scope_payer(scope, displaced) == stage->payer)
         stage->freed_cost += scope_cost(scope, displaced);
     if (scope->durable_count)

@@ -45,6 +45,8 @@ void states_resume(Queue *queue, Work *work) {
     Engine *engine = queue->scope.engine;
     if (elapsed_of(engine) >= engine->reclaim_until)
         list_splice_front(&queue->ready, &queue->reclaimable);
+    else if (!list_empty(&queue->reclaimable))
+        task_wake_at(&engine->turns, &queue->scope.task, engine->reclaim_until);
     for (Delivery *first; (first = LIST_FIRST(&queue->unconfirmed, Delivery, in_line));) {
         if (state_awaits_sync(queue, first)) {
             journal_wake_on_sync(&engine->journal, &queue->scope.task, WAITING_QUEUE);

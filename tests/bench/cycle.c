@@ -47,8 +47,7 @@ static void put_ack(Buffer *out, const Worker *worker, Span delivery) {
 
 /* One connection, pipelined */
 
-void cycle_consume(Client *client, size_t count) {
-    const Worker *worker = worker_of(client->form);
+static void consume(Client *client, const Worker *worker, size_t count) {
     Link *link = &client->lanes->link;
     Span delivery = span_of(worker->delivery), confirmation = span_of(worker->settled);
     Span refusal = product_refusal(client->form->product);
@@ -73,6 +72,19 @@ void cycle_consume(Client *client, size_t count) {
     }
     buffer_free(&out);
     expect_count("deliveries", delivered, count);
+}
+
+void cycle_settle(Client *client, size_t count, const char *start, const char *end,
+                  const char *settled) {
+    Worker worker = tqd_worker;
+    worker.ack_start = start;
+    worker.ack_end = end;
+    worker.settled = settled;
+    consume(client, &worker, count);
+}
+
+void cycle_consume(Client *client, size_t count) {
+    consume(client, worker_of(client->form), count);
     expect_count("timers left", server_timers(client->server), 0);
     client->population = 0;
 }

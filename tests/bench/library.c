@@ -217,7 +217,7 @@ static void race_the_socket(const char *label, Pace pace, bool through_library) 
     client_stop(&client);
 }
 
-SECTION(libtq, .place = 66, .flags = INTERNAL, .title = "libtq beside the raw socket") {
+SECTION(libtq, .place = 66, .flags = INTERNAL | ONCE, .title = "libtq beside the raw socket") {
     for (size_t i = 0; i < 2; i++)
         race_the_socket("a callback for each", (Pace)ONE_A_LINE, turn(i, 2));
     for (size_t i = 0; i < 2; i++)

@@ -19,6 +19,7 @@
 #include "server.h"
 
 #define EXIT_USAGE 2
+#define PUBLISHED BUILD_DIR "/published-results"
 
 static const char usage[] =
     "Usage: tqd-bench [OPTION]... [SECTION]...\n"
@@ -164,7 +165,7 @@ static void prepare(void) {
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     settings.scratch = parent_folder;
-    results_open(settings.publishes ? BUILD_DIR "/published-results" : NULL);
+    results_open(settings.publishes ? PUBLISHED : NULL);
 }
 
 static _Noreturn void measure(const Section *section) {
@@ -205,6 +206,18 @@ static bool run_section(const Section *section) {
     return status == 0;
 }
 
+static void state_setting(void) {
+    char text[sizeof results->setting] = "";
+    FILE *stream = fmemopen(text, sizeof text - 1, "w");
+    report_setting(stream);
+    fclose(stream);
+    if (results->count && strcmp(text, results->setting) != 0)
+        fail("one page has one setting. Remove " PUBLISHED ", or use that of its results:\n%s",
+             results->setting);
+    memcpy(results->setting, text, sizeof text);
+    fputs(text, stdout);
+}
+
 /* The rows of a section that did not finish are shown, but not kept. */
 static bool run_and_report(const Section *section) {
     report_heading(stdout, section);
@@ -221,7 +234,7 @@ static bool run_and_report(const Section *section) {
 int main(int count, char **arguments) {
     parse_arguments(count, arguments);
     prepare();
-    report_setting(stdout);
+    state_setting();
     bool succeeded = true;
     for (const Section *section = sections; section && !interrupted; section = section->next)
         if (is_chosen(section))

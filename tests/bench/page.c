@@ -41,7 +41,7 @@ static void print_losses(FILE *out) {
 }
 
 static void print_results(FILE *out) {
-    report_setting(out);
+    fputs(results->setting, out);
     print_losses(out);
     for (const Section *section = sections; section; section = section->next) {
         if (!is_shown(section))

@@ -85,7 +85,7 @@ SECTION(batches, .place = 21, .flags = MAIN,
     });
 }
 
-SECTION(small_batches, .place = 22, .flags = INTERNAL,
+SECTION(small_batches, .place = 22, .flags = INTERNAL | ONCE,
         .title = "Batches of 64, 256 timers in flight") {
     run_race(&(Race){
         .label = "small batches",

@@ -178,7 +178,7 @@ static void time_handover(Shape shape, const char *kind) {
     server_stop(server);
 }
 
-SECTION(handover, .place = 34, .title = "Restart under systemd",
+SECTION(handover, .place = 34, .flags = ONCE, .title = "Restart under systemd",
         .method =
             "From SIGTERM until the new daemon answers on a connection that the old one accepted. "
             "The benchmark plays systemd's part, so systemd's own time is not included.") {

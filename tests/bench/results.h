@@ -59,7 +59,8 @@ typedef struct Row {
 } Row;
 
 typedef struct Results {
-    char section[32]; /* the one under way */
+    char setting[1024]; /* the machine, the versions and the size */
+    char section[32];   /* the one under way */
     size_t count;
     Row rows[512];
 } Results;

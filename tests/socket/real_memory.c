@@ -6,8 +6,10 @@
 
 static long resident_at_start;
 
+/* Under caps on memory and processor time, but a sanitizer needs a vast address space. */
 static Tqd *start(const char *const *args) {
-    Tqd *tqd = tqd_start(.args = args);
+    const char *cap = SANITIZED ? "--cpu=100" : text_format("--as=%d", 96 * MIB);
+    Tqd *tqd = tqd_start(.args = args, .wrapper = STRINGS("prlimit", cap, "--cpu=100"));
     resident_at_start = resident_kib(tqd);
     return tqd;
 }

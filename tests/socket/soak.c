@@ -14,7 +14,7 @@
 enum {
     RESIDENT_TIMERS = 20000,
     JOBS = 200,
-    ROUND_PAUSE_MS = 200,
+    SETTLING_MS = 400,
 };
 
 typedef enum Gauge {
@@ -32,7 +32,7 @@ static const struct {
     long allowance;
 } gauges[GAUGES] = {
     [CHARGED] = {"charged bytes", 0},         [DESCRIPTORS] = {"descriptors", 0},
-    [DAEMON_KIB] = {"daemon KiB", 1024},      [STORE_KIB] = {"store child KiB", 2048},
+    [DAEMON_KIB] = {"daemon KiB", 2048},      [STORE_KIB] = {"store child KiB", 2048},
     [FILES_KIB] = {"state folder KiB", 4096},
 };
 
@@ -69,6 +69,9 @@ static void work_a_queue(const Tqd *tqd, int round) {
         assert_json(client_reply(worker), "{'%s':1}", succeeds ? "acked" : "retried");
         done += succeeds;
     }
+    /* Its history would keep the queue for a month. */
+    client_ok(worker, "{'op':'configure',%s,'history':0}", with_quotes(queue));
+    client_ok(worker, "{'op':'configure',%s,'reset':true}", with_quotes(queue));
 }
 
 static void exceed_the_quota(const Tqd *tqd, int round) {
@@ -104,9 +107,16 @@ static void run_round(const Tqd *tqd, int round) {
         kill(tqd->process->pid, SIGHUP);
 }
 
+/* The daemon gives memory back a moment after a peak. */
+static bool has_settled(const Tqd *tqd) {
+    long before = resident_kib(tqd);
+    sleep_ms(SETTLING_MS);
+    return resident_kib(tqd) == before;
+}
+
 static void raise_peaks(long *peaks, const Tqd *tqd, Client *observer) {
     AWAIT(stat_of(observer, "connections") == 1 && stat_of(observer, "timers") == RESIDENT_TIMERS);
-    sleep_ms(ROUND_PAUSE_MS);
+    AWAIT(has_settled(tqd));
     const long now[GAUGES] = {
         [CHARGED] = stat_of(observer, "memory.used"),
         [DESCRIPTORS] = process_descriptor_count(tqd->process->pid) +

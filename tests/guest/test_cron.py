@@ -14,7 +14,7 @@ ALICE_HOME, BOB_HOME = pathlib.Path("/home/alice"), pathlib.Path("/home/bob")
 
 # Each job writes what it was given into a folder, which it then renames as a sign that it is done.
 PROBE = ("d=$(mktemp -d); cp /proc/$$/cmdline /proc/$$/environ $d; cat > $d/input; "
-         "(pwd; umask; id) > $d/context; mv $d ~alice/seen/")
+         "(pwd; id) > $d/context; mv $d ~alice/seen/")
 COMPARED = rf"""
 # A comment
 * * * * * {PROBE}plain
@@ -37,8 +37,9 @@ def install(text, uid, *options):
     run(" ".join(["tqctl crontab", *options, str(file)]), uid)
 
 
-def history(uid):
-    return [json.loads(line) for line in run("tqctl history commands --json", uid).splitlines()]
+def history(uid, prefix=""):
+    runs = map(json.loads, run("tqctl history commands --json", uid).splitlines())
+    return [each for each in runs if each.get("name", "").startswith(prefix)]
 
 
 def lines(path):
@@ -119,10 +120,9 @@ class Cron(unittest.TestCase):
         run("systemctl start tqd-runner@alice tqd-runner@bob")
         set_clock(NOON)
         for uid, name, outcome in (ALICE, "alice", "acked"), (BOB, "bob", "failed"):
-            wait_until(lambda: any(each.get("name", "").startswith("cron.d:")
-                                   for each in history(uid)))
-            latest = history(uid)[0]
-            self.assertEqual((latest["outcome"], latest["result"].splitlines()[1]), (outcome, name))
+            wait_until(lambda: history(uid, "cron.d:"))
+            [only] = history(uid, "cron.d:")
+            self.assertEqual((only["outcome"], only["result"].splitlines()[1]), (outcome, name))
             self.assertEqual(len(run("tqctl list commands --json", uid).splitlines()), 1)
         wait_until(lambda: "exit status 3" in run("journalctl -o cat -u tqd-runner@bob"))
         self.assertIn("bob", run("journalctl -o cat -u tqd-runner@bob").splitlines())
@@ -137,7 +137,7 @@ class Cron(unittest.TestCase):
         self.assertTrue(is_alive(pid))
         (ALICE_HOME / "go").touch()
         wait_until(lambda: run("tqctl list commands --json", ALICE) == "")
-        self.assertEqual(history(ALICE)[0]["outcome"], "acked")
+        self.assertEqual([each["outcome"] for each in history(ALICE, "held")], ["acked"])
         self.assertEqual(lines(ALICE_HOME / "pids"), [str(pid)])
         self.assertEqual(unit_property("MainPID", "tqd-runner@alice"), runner)
 
@@ -146,9 +146,10 @@ class Cron(unittest.TestCase):
         start_held_job(BOB, BOB_HOME)
         run("systemctl stop --no-block tqd-runner@bob")
         wait_until(lambda: "stopping once" in run("journalctl -o cat -u tqd-runner@bob"))
+        time.sleep(3)  # in which a unit that did not wait would have ended the job
         (BOB_HOME / "go").touch()
         wait_until(lambda: unit_property("ActiveState", "tqd-runner@bob") == "inactive")
-        self.assertEqual(history(BOB)[0]["outcome"], "acked")
+        self.assertEqual([each["outcome"] for each in history(BOB, "held")], ["acked"])
 
     def test_user_units_serve_either_daemon(self):
         run(f"systemctl start user@{ALICE}")

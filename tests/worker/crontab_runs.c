@@ -24,7 +24,7 @@ static char *run_line(const char *text) {
 TEST(a_line_gets_the_environment_of_cron) {
     ck_assert_str_eq(run_line("A=' b '\nLOGNAME=other\n" RARELY
                               "echo \"$0|$SHELL|$PATH|$LOGNAME|$A|$LEAK$TQ_ID|$(umask)|$PWD\" >&2"),
-                     shell("echo \"/bin/sh|/bin/sh|/usr/bin:/bin|$(id -un)| b ||0022|$PWD\""));
+                     shell("echo \"/bin/sh|/bin/sh|/usr/bin:/bin|$(id -un)| b ||0077|$PWD\""));
 }
 
 TEST(a_line_gets_its_shell_and_its_input) {

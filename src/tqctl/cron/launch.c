@@ -11,7 +11,6 @@
 #include "tqctl/output/times.h"
 #include "tqctl/worker/stored.h"
 
-#define CRON_UMASK 022
 /* Debian's home for the users who have none. */
 #define NO_HOME "/nonexistent"
 
@@ -84,8 +83,6 @@ static bool prepare_crontab_line(Job *job, const TqMessage *stored, Problem *pro
     strings_add(&job->argv, message_text(stored, "crontab").bytes);
     const char *home = environment_get(environment, "HOME");
     job->folder = must(strdup(strcmp(home, NO_HOME) == 0 ? "/" : home));
-    job->has_umask = true;
-    job->umask = CRON_UMASK;
     job->merges_output = true;
     job->unlogged = tq_message_get_bool(stored, "unlogged");
     job->mails_failures_only = tq_message_get_bool(stored, "mail_failures_only");

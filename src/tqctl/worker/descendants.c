@@ -36,41 +36,54 @@ static bool read_process(const char *name, Process *process) {
            sscanf(rest, ") %c %d %d", &process->state, &process->parent, &process->group) == 3;
 }
 
+static int is_process(const struct dirent *entry) {
+    return atoi(entry->d_name) > 0;
+}
+
 /* /proc/PID/task/TID/children would be quicker, but not every kernel has it. */
-static Process *read_processes(size_t *count) {
-    Process *processes = NULL, process;
+static int list_processes(struct dirent ***entries) {
     /* The /proc of another PID namespace has other processes under the same numbers. */
-    DIR *folder =
-        read_process("self", &process) && process.pid == getpid() ? opendir("/proc") : NULL;
-    if (!folder)
-        return NULL;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (atoi(entry->d_name) > 0 && read_process(entry->d_name, &process)) {
-            processes = array_grow(processes, *count, sizeof process);
-            processes[(*count)++] = process;
-        }
-    }
-    closedir(folder);
-    return processes;
+    Process self;
+    bool is_ours = read_process("self", &self) && self.pid == getpid();
+    int count = is_ours ? scandir("/proc", entries, is_process, NULL) : 0;
+    return count > 0 ? count : 0;
+}
+
+typedef struct Search {
+    int number;
+    pid_t spared_group;
+    Process *all; /* the descendants found so far gather at its front */
+    size_t count, found, signalled;
+} Search;
+
+static void take(Search *search, size_t position) {
+    Process process = search->all[position];
+    search->all[position] = search->all[search->found];
+    search->all[search->found++] = process;
+    if (process.group != search->spared_group && kill(process.pid, search->number) == 0)
+        search->signalled += process.state != 'Z';
 }
 
 size_t descendants_signal(int number, pid_t spared_group, bool (*spares)(void *context, pid_t pid),
                           void *context) {
-    size_t count = 0, found = 0, signalled = 0;
-    Process *all = read_processes(&count);
-    /* Breadth first: the descendants found so far gather at the front of the array. */
-    for (size_t visited = 0; visited <= found; visited++) {
-        pid_t parent = visited == 0 ? getpid() : all[visited - 1].pid;
-        for (size_t i = found; i < count; i++) {
-            Process process = all[i];
-            if (process.parent != parent || (spares && spares(context, process.pid)))
-                continue;
-            all[i] = all[found];
-            all[found++] = process;
-            if (process.group != spared_group && kill(process.pid, number) == 0)
-                signalled += process.state != 'Z';
-        }
+    struct dirent **entries = NULL;
+    int left = list_processes(&entries);
+    Search search = {number, spared_group, .all = must(calloc(left + 1, sizeof(Process)))};
+    /* The highest numbers first, and children on sight: a process that forks and exits over and
+     * over is gone by the time that all others have been read. */
+    for (pid_t self = getpid(); left-- > 0; free(entries[left])) {
+        Process *process = &search.all[search.count];
+        if (!read_process(entries[left]->d_name, process))
+            continue;
+        search.count++;
+        if (process->parent == self && !(spares && spares(context, process->pid)))
+            take(&search, search.count - 1);
     }
-    free(all);
-    return signalled;
+    for (size_t visited = 0; visited < search.found; visited++)
+        for (size_t i = search.found; i < search.count; i++)
+            if (search.all[i].parent == search.all[visited].pid)
+                take(&search, i);
+    free(entries);
+    free(search.all);
+    return search.signalled;
 }

@@ -70,7 +70,7 @@ static void kill_all(Supervisor *supervisor) {
     supervisor->deadline = clock_elapsed() + supervisor->kill_period;
     supervisor->relay.drops = true;
     bool is_leaving = supervisor->worker_is_gone || supervisor->quitting;
-    /* What is left then runs as another user, as through sudo, and cannot be signalled. */
+    /* After a second in which none has ended, the rest run as another user, as through sudo. */
     if (signal_all(supervisor, SIGKILL) == 0 && is_leaving && supervisor->kill_period >= SECOND)
         _exit(EXIT_FAILURE);
 }
@@ -84,6 +84,11 @@ static void reap(Supervisor *supervisor) {
     pid_t pid;
     bool leader_ended = false;
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        /* It may have forked just in time, so the next round must not wait. */
+        if (supervisor->phase == PHASE_KILLING) {
+            supervisor->kill_period = FIRST_KILL_PERIOD;
+            supervisor->deadline = 0;
+        }
         if (pid == supervisor->leader) {
             supervisor->leader = 0;
             supervisor->status = status;

@@ -40,6 +40,15 @@ class Package(unittest.TestCase):
             ALICE)
         self.assertEqual(set(Client(ALICE).timers(queue="q")), {"py"})
 
+    def test_cluster_is_off_once_installed_and_stops_when_removed(self):
+        install_packages(["tqd-cluster"])
+        for unit in "tqd-cluster.service", "tqd-cluster.socket":
+            self.assertEqual(unit_property("ActiveState", unit), "inactive")
+            self.assertEqual(unit_property("UnitFileState", unit), "disabled")
+        run("systemctl start tqd-cluster.socket")
+        run("dpkg --purge tqd-cluster")
+        self.assertFalse(os.path.exists("/run/tqd-cluster.sock"))
+
     def test_upgrade_keeps_a_live_connection(self):
         client = Client(ALICE)
         client.call("schedule", name="tea", after="1h")

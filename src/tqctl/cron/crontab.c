@@ -22,7 +22,7 @@
 static const Option list_option = {"list", .help = "Print the installed crontab", .letter = 'l'};
 static const Option edit_option = {"edit", .help = "Change it in your editor", .letter = 'e'};
 static const Option remove_option = {"remove", .help = "Remove it, with its jobs", .letter = 'r'};
-static const Option table_option = {"name", "NAME", .help = "Which crontab (default: default)"};
+static const Option which_option = {"name", "NAME", .help = "Which crontab (default: default)"};
 static const Option system_option = {"system", .help = "As root: each line names its user"};
 static const Option catch_up_option = {
     "catch-up", .help = "Run once what was missed while the machine was off"};
@@ -34,7 +34,7 @@ typedef struct Target {
     const Arguments *arguments;
     const char *name;
     char *prefix;
-    TableOptions options;
+    CrontabOptions options;
 } Target;
 
 /* A colon ends the name within its prefix, so with one it could claim another crontab's jobs. */
@@ -46,7 +46,7 @@ static bool is_good_name(const char *name) {
 }
 
 static Target target_of(const Arguments *arguments) {
-    const char *name = option_text(arguments, &table_option);
+    const char *name = option_text(arguments, &which_option);
     if (name && !is_good_name(name))
         fail(STATUS_USAGE, "--name must have 1 to %d bytes of text, and no colon", NAME_LIMIT);
     int64_t uid = geteuid();
@@ -124,10 +124,10 @@ static void report(const Target *target, const Plan *plan, TqClient *client) {
     output_flush();
 }
 
-static void warn_of_what_is_missing(const Target *target, const Table *table, const Plan *plan,
+static void warn_of_what_is_missing(const Target *target, const Crontab *crontab, const Plan *plan,
                                     TqClient *client) {
     char *sendmail = mail_find_sendmail();
-    if (table->names_mail_address && !sendmail)
+    if (crontab->names_mail_address && !sendmail)
         notice("there is no sendmail, so MAILTO gets no mail; output is still in "
                "`tqctl history commands` and in the runner's journal");
     free(sendmail);
@@ -140,17 +140,17 @@ static void warn_of_what_is_missing(const Target *target, const Table *table, co
     tq_message_free(stats);
 }
 
-/* `text` is the table's, or NULL to remove the crontab. */
-static void install(const Target *target, const Table *table, const char *text) {
+/* A `text` of NULL removes the crontab. */
+static void install(const Target *target, const Crontab *crontab, const char *text) {
     TqClient *client = daemon_connect(target->arguments);
     Source source = source_load(client, target->options.uid, target->prefix);
-    Plan plan = plan_make(client, table, &target->options, target->prefix);
+    Plan plan = plan_make(client, crontab, &target->options, target->prefix);
     if (!text && plan.count == 0)
         require_crontab(target, &source);
     if (!has_option(target->arguments, &dry_run_option))
         apply(&plan, &source, text, client);
     report(target, &plan, client);
-    warn_of_what_is_missing(target, table, &plan, client);
+    warn_of_what_is_missing(target, crontab, &plan, client);
     plan_free(&plan);
     source_free(&source);
     tq_close(client);
@@ -158,17 +158,17 @@ static void install(const Target *target, const Table *table, const char *text) 
 
 /* Returns false, and changes nothing, if a line is bad. */
 static bool install_text(const Target *target, const char *text, const char *source) {
-    Table table;
-    bool is_good = table_read(text, source, &target->options, &table);
+    Crontab crontab;
+    bool is_good = crontab_read(text, source, &target->options, &crontab);
     if (is_good)
-        install(target, &table, text);
-    table_free(&table);
+        install(target, &crontab, text);
+    crontab_free(&crontab);
     return is_good;
 }
 
 static char *read_text(const char *path) {
     Input input = input_read(path, FILE_LIMIT);
-    char *text = table_text_clean(input_lines(&input).rest);
+    char *text = crontab_text_clean(input_lines(&input).rest);
     input_free(&input);
     return text;
 }
@@ -250,7 +250,7 @@ static bool edit_once(const Target *target, char *draft, const char *before, boo
 
 static void edit(Target *target) {
     Source source = load(target);
-    TableOptions *options = &target->options;
+    CrontabOptions *options = &target->options;
     bool has_new_options = options->catches_up || options->timeout;
     options->catches_up |= source.catches_up;
     options->timeout = options->timeout ? options->timeout : source.timeout;
@@ -274,7 +274,7 @@ static Status run_crontab(const Arguments *arguments) {
     else if (mode == &edit_option)
         edit(&target);
     else if (mode == &remove_option)
-        install(&target, &(Table){0}, NULL);
+        install(&target, &(Crontab){0}, NULL);
     else
         install_file(&target, arguments->operands[0]);
     free(target.prefix);
@@ -293,7 +293,7 @@ const Command crontab_command = {
     .examples = "crontab -l | tqctl crontab - --dry-run\n"
                 "tqctl crontab --name shop deploy/crontab\n"
                 "sudo tqctl crontab --system --name php /etc/cron.d/php\n",
-    .options = OPTIONS(&list_option, &edit_option, &remove_option, &table_option, &system_option,
+    .options = OPTIONS(&list_option, &edit_option, &remove_option, &which_option, &system_option,
                        &catch_up_option, &timeout_option, &dry_run_option, &uid_option),
     .operand = OPERAND_FILE,
     .most_operands = 1,

@@ -15,8 +15,8 @@ tqctl_SOURCES += \
 	src/tqctl/cron/payload.c src/tqctl/cron/payload.h \
 	src/tqctl/cron/plan.c src/tqctl/cron/plan.h \
 	src/tqctl/cron/plan_print.c src/tqctl/cron/plan_print.h \
+	src/tqctl/cron/reader.c src/tqctl/cron/reader.h \
 	src/tqctl/cron/run.c \
 	src/tqctl/cron/runner.c \
 	src/tqctl/cron/source.c src/tqctl/cron/source.h \
-	src/tqctl/cron/table.c src/tqctl/cron/table.h \
 	src/tqctl/cron/timers.c src/tqctl/cron/timers.h

@@ -38,7 +38,7 @@ static const char *or_empty(const char *text) {
     return text ? text : "";
 }
 
-static Micros max_late_of(const Plan *plan, const TableJob *job) {
+static Micros max_late_of(const Plan *plan, const CrontabJob *job) {
     return job->cron && !plan->options->catches_up ? MAX_LATE : 0;
 }
 
@@ -98,9 +98,10 @@ static void pair_all(const Plan *plan, Candidates *candidates, int respects) {
     }
 }
 
-static Candidates gather(Plan *plan, const Table *table) {
-    Candidates all = {must(calloc(table->count + plan->installed.count + 1, sizeof(Candidate))), 0};
-    for (const TableJob *job = table->jobs; job < table->jobs + table->count; job++) {
+static Candidates gather(Plan *plan, const Crontab *crontab) {
+    Candidates all = {must(calloc(crontab->count + plan->installed.count + 1, sizeof(Candidate))),
+                      0};
+    for (const CrontabJob *job = crontab->jobs; job < crontab->jobs + crontab->count; job++) {
         Step *step = &plan->steps[plan->count++];
         *step = (Step){ACTION_ADD, job->uid, .job = job};
         all.items[all.count++] = (Candidate){
@@ -161,7 +162,7 @@ static void name_new_jobs(Plan *plan, const char *prefix) {
 }
 
 /* A system crontab's jobs may be with users whom the file no longer names. */
-static TqRequest *list_request(const TableOptions *options) {
+static TqRequest *list_request(const CrontabOptions *options) {
     if (!options->is_system)
         return request_for_user("list", STORED_QUEUE, options->uid);
     TqRequest *request = must(tq_request_new("list"));
@@ -169,14 +170,14 @@ static TqRequest *list_request(const TableOptions *options) {
     return request;
 }
 
-Plan plan_make(TqClient *client, const Table *table, const TableOptions *options,
+Plan plan_make(TqClient *client, const Crontab *crontab, const CrontabOptions *options,
                const char *prefix) {
     static const int passes[] = {SAME_COMMAND | SAME_TIMES | SAME_PAYLOAD,
                                  SAME_COMMAND | SAME_TIMES, SAME_COMMAND, SAME_TIMES};
     Plan plan = {.options = options,
                  .installed = entries_load(client, list_request(options), prefix)};
-    plan.steps = must(calloc(table->count + plan.installed.count + 1, sizeof(Step)));
-    Candidates all = gather(&plan, table);
+    plan.steps = must(calloc(crontab->count + plan.installed.count + 1, sizeof(Step)));
+    Candidates all = gather(&plan, crontab);
     for (const int *respects = passes; respects < END_OF(passes); respects++)
         pair_all(&plan, &all, *respects);
     name_new_jobs(&plan, prefix);
@@ -200,7 +201,7 @@ void plan_free(Plan *plan) {
     entries_free(&plan->installed);
 }
 
-static void set_job(TqRequest *request, const Plan *plan, const TableJob *job) {
+static void set_job(TqRequest *request, const Plan *plan, const CrontabJob *job) {
     if (job->cron) {
         tq_request_set_string(request, "cron", job->cron);
         tq_request_set_string(request, "tz", job->zone);

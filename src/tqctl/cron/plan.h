@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "tqctl/cron/table.h"
+#include "tqctl/cron/reader.h"
 #include "tqctl/cron/timers.h"
 
 typedef enum Action {
@@ -22,19 +22,19 @@ typedef struct Step {
     Action action;
     uid_t uid;
     char *name;
-    const TableJob *job;  /* NULL to remove */
-    const TqMessage *old; /* the list entry; NULL to add */
+    const CrontabJob *job; /* NULL to remove */
+    const TqMessage *old;  /* the list entry; NULL to add */
 } Step;
 
 typedef struct Plan {
     Step *steps; /* in the order of the file, and then the removals */
     size_t count;
     size_t totals[ACTION_END];
-    const TableOptions *options;
+    const CrontabOptions *options;
     Entries installed;
 } Plan;
 
-Plan plan_make(TqClient *client, const Table *table, const TableOptions *options,
+Plan plan_make(TqClient *client, const Crontab *crontab, const CrontabOptions *options,
                const char *prefix);
 void plan_free(Plan *plan);
 

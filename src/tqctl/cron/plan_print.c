@@ -38,7 +38,7 @@ static Micros next_run(const Step *step, TqClient *client) {
 }
 
 static View view_of(const Step *step, TqClient *client) {
-    const TableJob *job = step->job;
+    const CrontabJob *job = step->job;
     View view = {
         .cron = job ? job->cron : tq_message_get_string(step->old, "cron", NULL),
         .zone = job ? job->zone : tq_message_get_string(step->old, "tz", NULL),

@@ -7,7 +7,7 @@
 #include "tqctl/cron/account.h"
 #include "tqctl/cron/launch.h"
 #include "tqctl/cron/payload.h"
-#include "tqctl/cron/table.h"
+#include "tqctl/cron/reader.h"
 #include "tqctl/output/text.h"
 #include "tqctl/worker/program.h"
 #include "tqctl/worker/stored.h"
@@ -55,7 +55,7 @@ static Strings variables_of(const Arguments *arguments) {
 
 static char *read_script(void) {
     Input input = input_read("-", SCRIPT_LIMIT);
-    char *script = table_text_clean(input_lines(&input).rest);
+    char *script = crontab_text_clean(input_lines(&input).rest);
     input_free(&input);
     size_t length = strlen(script);
     if (length > 0)

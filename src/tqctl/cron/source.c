@@ -53,7 +53,7 @@ static Span take_part(Span *rest) {
     return text_take_bytes(rest, length);
 }
 
-static void put_part(const Source *source, size_t number, Span text, const TableOptions *options,
+static void put_part(const Source *source, size_t number, Span text, const CrontabOptions *options,
                      Changes *changes) {
     Payload payload = {0};
     payload_text(&payload, "text", text);
@@ -73,7 +73,7 @@ static void put_part(const Source *source, size_t number, Span text, const Table
     free(json);
 }
 
-void source_replace(const Source *source, const char *text, const TableOptions *options,
+void source_replace(const Source *source, const char *text, const CrontabOptions *options,
                     Changes *changes) {
     size_t count = 0;
     for (Span rest = span_of(text ? text : ""); text && (count == 0 || rest.length > 0); count++)

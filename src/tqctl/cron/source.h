@@ -1,7 +1,7 @@
 /* The text of an installed crontab, with its comments and options, for -l and -e. */
 #pragma once
 
-#include "tqctl/cron/table.h"
+#include "tqctl/cron/reader.h"
 #include "tqctl/cron/timers.h"
 
 typedef struct Source {
@@ -17,5 +17,5 @@ Source source_load(TqClient *client, uid_t uid, const char *prefix);
 void source_free(Source *source);
 
 /* Adds the changes that put another text in its place, or for NULL remove it. */
-void source_replace(const Source *source, const char *text, const TableOptions *options,
+void source_replace(const Source *source, const char *text, const CrontabOptions *options,
                     Changes *changes);

@@ -7,14 +7,14 @@
 #include "base/span.h"
 
 /* What applies to a whole crontab, besides its text. */
-typedef struct TableOptions {
+typedef struct CrontabOptions {
     bool is_system; /* its lines name their users */
     uid_t uid;      /* else, the user of all */
     bool catches_up;
     Micros timeout;
-} TableOptions;
+} CrontabOptions;
 
-typedef struct TableJob {
+typedef struct CrontabJob {
     size_t line;
     uid_t uid;
     char *cron; /* NULL for @reboot */
@@ -22,19 +22,20 @@ typedef struct TableJob {
     Micros jitter;
     char *command; /* without its input */
     char *payload; /* the stored command */
-} TableJob;
+} CrontabJob;
 
-typedef struct Table {
-    TableJob *jobs;
+typedef struct Crontab {
+    CrontabJob *jobs;
     size_t count;
     bool names_mail_address; /* some job has a MAILTO that is not empty */
-} Table;
+} Crontab;
 
 /* The text with plain line ends, also after its last line, and no byte-order mark. The caller
  * frees it. */
-char *table_text_clean(Span text);
+char *crontab_text_clean(Span text);
 
 /* Takes a clean text. It reports each bad line on standard error, with `source` and its number,
- * and then returns false. The table must be freed either way. */
-bool table_read(const char *text, const char *source, const TableOptions *options, Table *table);
-void table_free(Table *table);
+ * and then returns false. The crontab must be freed either way. */
+bool crontab_read(const char *text, const char *source, const CrontabOptions *options,
+                  Crontab *crontab);
+void crontab_free(Crontab *crontab);

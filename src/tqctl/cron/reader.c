@@ -1,4 +1,4 @@
-#include "tqctl/cron/table.h"
+#include "tqctl/cron/reader.h"
 
 #include <limits.h>
 #include <pwd.h>
@@ -27,8 +27,8 @@
 
 typedef struct Reader {
     const char *source;
-    const TableOptions *options;
-    Table *table;
+    const CrontabOptions *options;
+    Crontab *crontab;
     size_t line;
     size_t total;
     Zones *zones;
@@ -53,7 +53,7 @@ typedef struct Entry {
     char *input;
 } Entry;
 
-char *table_text_clean(Span text) {
+char *crontab_text_clean(Span text) {
     text = input_unmarked(text);
     /* Elsewhere a lone carriage return may be part of a command, as in tr -d '^M'. */
     char line_end = memchr(text.bytes, '\n', text.length) ? '\n' : '\r';
@@ -243,10 +243,10 @@ static char *copy_or_null(const char *text) {
 }
 
 static bool add_job(Reader *reader, const Entry *entry, const char *cron, Problem *problem) {
-    Table *table = reader->table;
-    table->jobs = array_grow(table->jobs, table->count, sizeof(TableJob));
-    TableJob *job = &table->jobs[table->count++];
-    *job = (TableJob){
+    Crontab *crontab = reader->crontab;
+    crontab->jobs = array_grow(crontab->jobs, crontab->count, sizeof(CrontabJob));
+    CrontabJob *job = &crontab->jobs[crontab->count++];
+    *job = (CrontabJob){
         .line = reader->line,
         .uid = entry->uid,
         .cron = copy_or_null(cron),
@@ -256,7 +256,7 @@ static bool add_job(Reader *reader, const Entry *entry, const char *cron, Proble
         .payload = payload_of(reader, entry),
     };
     const char *address = environment_get(&reader->variables, "MAILTO");
-    table->names_mail_address |= address && *address;
+    crontab->names_mail_address |= address && *address;
 
     size_t size = strlen(job->payload);
     reader->total += size;
@@ -306,9 +306,10 @@ static bool read_line(Reader *reader, Span line, Problem *problem) {
     return is_good;
 }
 
-bool table_read(const char *text, const char *source, const TableOptions *options, Table *table) {
-    *table = (Table){0};
-    Reader reader = {source, options, table, .zones = must(zones_new())};
+bool crontab_read(const char *text, const char *source, const CrontabOptions *options,
+                  Crontab *crontab) {
+    *crontab = (Crontab){0};
+    Reader reader = {source, options, crontab, .zones = must(zones_new())};
     gethostname(reader.host, sizeof reader.host - 1);
     size_t bad = 0;
     /* Not lines_next(), which trims: blanks may end a job's input. */
@@ -328,12 +329,12 @@ bool table_read(const char *text, const char *source, const TableOptions *option
     return bad == 0;
 }
 
-void table_free(Table *table) {
-    for (TableJob *job = table->jobs; job < table->jobs + table->count; job++) {
+void crontab_free(Crontab *crontab) {
+    for (CrontabJob *job = crontab->jobs; job < crontab->jobs + crontab->count; job++) {
         free(job->cron);
         free(job->zone);
         free(job->command);
         free(job->payload);
     }
-    free(table->jobs);
+    free(crontab->jobs);
 }

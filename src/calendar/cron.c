@@ -54,11 +54,20 @@ static int nearest_workday(int date, int length, int first_weekday) {
     return date;
 }
 
+static uint64_t workdays_of(CronDays days, int length, int first_weekday) {
+    uint64_t dates = 0;
+    for (uint64_t left = dates_of(days, length); left; left &= left - 1)
+        dates |= UINT64_C(1) << nearest_workday(__builtin_ctzll(left), length, first_weekday);
+    return dates;
+}
+
 /* The set of days that match in a month of `length` days whose 1st is on `first_weekday`. */
 static uint32_t days_of_month(const Cron *cron, int length, int first_weekday) {
     uint64_t by_date = dates_of(cron->days, length);
-    for (uint64_t left = dates_of(cron->workdays, length); left; left &= left - 1)
-        by_date |= UINT64_C(1) << nearest_workday(__builtin_ctzll(left), length, first_weekday);
+    if (cron->workdays.by_date | cron->workdays.before_last)
+        by_date |= workdays_of(cron->workdays, length, first_weekday);
+    if (!cron->either_day && cron->weekdays == CRON_ALL_WEEKDAYS)
+        return (uint32_t)by_date;
     uint64_t by_weekday =
         days_of_week(cron, CRON_LAST_WEEK, length - 6, (first_weekday + length) % 7);
     for (int week = 0; week < CRON_LAST_WEEK; week++)
@@ -81,8 +90,16 @@ static bool matches_year(const Cron *cron, int year) {
                                     (year - cron->first_year) % cron->year_step == 0);
 }
 
+/* Most schedules do, and need no date worked out. */
+static bool matches_every_day(const Cron *cron) {
+    return cron->days.by_date == CRON_ALL_DATES && cron->weekdays == CRON_ALL_WEEKDAYS &&
+           cron->months == CRON_ALL_MONTHS && cron->year_step == 0;
+}
+
 /* The first matching day that is not before `midnight`, as its own midnight, or NEVER. */
 static Micros first_day_from(const Cron *cron, Micros midnight) {
+    if (matches_every_day(cron) && midnight < INSTANT_LIMIT)
+        return midnight;
     Civil date = civil_from_local(midnight);
     for (; date.year <= LAST_YEAR; date.year++, date.month = 1) {
         for (; date.month <= 12; date.month++, date.day = 1) {

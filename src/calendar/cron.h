@@ -15,6 +15,10 @@
 /* Stands for the last week of a month in `weekdays`. */
 #define CRON_LAST_WEEK 5
 
+#define CRON_ALL_WEEKDAYS ((UINT64_C(1) << 7 * CRON_LAST_WEEK) - 1)
+#define CRON_ALL_DATES 0xfffffffeU
+#define CRON_ALL_MONTHS 0x1ffeU
+
 /* Days of a month, counted from either end. */
 typedef struct CronDays {
     uint32_t by_date;

@@ -5,8 +5,6 @@
 #include "calendar/civil.h"
 #include "calendar/text.h"
 
-#define ALL_DATES 0xfffffffeU
-
 /* There is room for each weekday of each week, as in "FRI#2,". */
 typedef struct FieldText {
     char text[7 * (CRON_LAST_WEEK + 1) * 6 + 1];
@@ -111,7 +109,8 @@ bool cron_check_is_not_aws(const CronLine *line, Problem *problem) {
         return true;
     CronLine meant = from_aws(line);
     Span *field = &meant.fields[CRON_WEEKDAYS];
-    uint64_t weekdays = weekdays_in(*field, as_quartz);
+    /* An L alone is the last day of AWS's week. */
+    uint64_t weekdays = weekdays_in(text_equal(*field, SPAN("L")) ? SPAN("7") : *field, as_quartz);
     FieldText names;
     if (weekdays && !span_equal(*field, SPAN("*")))
         *field = name_weekdays(weekdays, &names);
@@ -142,7 +141,7 @@ bool cron_check_weekday_numbers(const CronLine *line, const Cron *cron, Problem 
 }
 
 bool cron_check_day_fields(const CronLine *line, const Cron *cron, Problem *problem) {
-    bool has_all_dates = cron->days.by_date == ALL_DATES;
+    bool has_all_dates = cron->days.by_date == CRON_ALL_DATES;
     bool has_all_weekdays = (cron->weekdays & CRON_ALL_WEEKDAYS) == CRON_ALL_WEEKDAYS;
     if (line->count == 5 || !cron->either_day || (has_all_dates && has_all_weekdays))
         return true;

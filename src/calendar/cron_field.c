@@ -141,11 +141,15 @@ uint64_t cron_weekday_bits(int week, int weekday) {
     return (week < 0 ? sunday_of_every_week : UINT64_C(1) << 7 * week) << weekday % 7;
 }
 
+static uint64_t bits_between(int first, int last) {
+    return (UINT64_C(2) << last) - (UINT64_C(1) << first);
+}
+
 static uint64_t bits_of(const CronItem *item) {
     int size = CRON_FIELD_RULES[item->field].size, high = CRON_FIELD_RULES[item->field].high;
     int end = item->last < item->first ? item->last + size : item->last;
     if (item->step == 1 && end == item->last && item->field != CRON_WEEKDAYS)
-        return (UINT64_C(2) << end) - (UINT64_C(1) << item->first);
+        return bits_between(item->first, end);
     if (item->is_wildcard && item->step == 1)
         return CRON_ALL_WEEKDAYS;
     uint64_t bits = 0;
@@ -153,11 +157,6 @@ static uint64_t bits_of(const CronItem *item) {
         bits |= item->field == CRON_WEEKDAYS ? cron_weekday_bits(item->week, value)
                                              : UINT64_C(1) << (value > high ? value - size : value);
     return bits;
-}
-
-static void add_days(const CronItem *item, Cron *cron) {
-    CronDays *days = item->is_workday ? &cron->workdays : &cron->days;
-    *(item->is_before_last ? &days->before_last : &days->by_date) |= (uint32_t)bits_of(item);
 }
 
 static void set_years(const CronItem *item, Cron *cron) {
@@ -168,29 +167,55 @@ static void set_years(const CronItem *item, Cron *cron) {
     cron->year_step = (uint16_t)(item->step < UINT16_MAX ? item->step : UINT16_MAX);
 }
 
-void cron_item_add(const CronItem *item, Cron *cron) {
-    switch (item->field) {
+static void add_bits(CronField field, uint64_t bits, Cron *cron) {
+    switch (field) {
     case CRON_SECONDS:
-        cron->seconds |= bits_of(item);
+        cron->seconds |= bits;
         break;
     case CRON_MINUTES:
-        cron->minutes |= bits_of(item);
+        cron->minutes |= bits;
         break;
     case CRON_HOURS:
-        cron->hours |= (uint32_t)bits_of(item);
+        cron->hours |= (uint32_t)bits;
         break;
     case CRON_DAYS:
-        add_days(item, cron);
+        cron->days.by_date |= (uint32_t)bits;
         break;
     case CRON_MONTHS:
-        cron->months |= (uint16_t)bits_of(item);
-        break;
-    case CRON_WEEKDAYS:
-        cron->weekdays |= bits_of(item);
+        cron->months |= (uint16_t)bits;
         break;
     default:
-        set_years(item, cron);
+        cron->weekdays |= bits;
     }
+}
+
+void cron_item_add(const CronItem *item, Cron *cron) {
+    CronDays *days = item->is_workday ? &cron->workdays : &cron->days;
+    if (item->field == CRON_YEARS)
+        set_years(item, cron);
+    else if (item->field == CRON_DAYS)
+        *(item->is_before_last ? &days->before_last : &days->by_date) |= (uint32_t)bits_of(item);
+    else
+        add_bits(item->field, bits_of(item), cron);
+}
+
+bool cron_field_add_plain(CronField field, Span text, Cron *cron) {
+    const CronFieldRule *rule = &CRON_FIELD_RULES[field];
+    if (field == CRON_YEARS || text.length == 0 || text.length > 2)
+        return false;
+    char first = text.bytes[0], last = text.bytes[text.length - 1];
+    if (first == '*' && text.length == 1) {
+        add_bits(field,
+                 field == CRON_WEEKDAYS ? CRON_ALL_WEEKDAYS : bits_between(rule->low, rule->high),
+                 cron);
+        return true;
+    }
+    int value = (text.length == 2 ? 10 * (first - '0') : 0) + last - '0';
+    if (!is_digit(first) || !is_digit(last) || value < rule->low || value > rule->high)
+        return false;
+    add_bits(field, field == CRON_WEEKDAYS ? cron_weekday_bits(-1, value) : UINT64_C(1) << value,
+             cron);
+    return true;
 }
 
 bool cron_field_is_starred(Span text) {

@@ -3,8 +3,6 @@
 
 #include "calendar/cron.h"
 
-#define CRON_ALL_WEEKDAYS ((UINT64_C(1) << 7 * CRON_LAST_WEEK) - 1)
-
 typedef enum CronField {
     CRON_SECONDS,
     CRON_MINUTES,
@@ -43,6 +41,10 @@ typedef struct CronItem {
 
 bool cron_item_parse(CronField field, Span text, CronItem *item, Problem *problem);
 void cron_item_add(const CronItem *item, Cron *cron);
+
+/* A short cut past those two for most fields: adds `text` if it is just a star or a valid number.
+ */
+bool cron_field_add_plain(CronField field, Span text, Cron *cron);
 
 /* Whether a field starts with `*` or `?`, which decides how it combines with others. */
 bool cron_field_is_starred(Span text);

@@ -41,7 +41,8 @@ static bool read_fields(Reading *reading, CronLine line) {
     Span *fields = line.fields;
     bool needs_both = text_take(&fields[CRON_WEEKDAYS], '+');
     for (CronField field = 0; field < (line.count == 7 ? CRON_FIELDS : CRON_YEARS); field++)
-        if (!read_field(reading, field, fields[field]))
+        if (!cron_field_add_plain(field, fields[field], &reading->cron) &&
+            !read_field(reading, field, fields[field]))
             return false;
     reading->cron.either_day = !needs_both && !cron_field_is_starred(fields[CRON_DAYS]) &&
                                !cron_field_is_starred(fields[CRON_WEEKDAYS]);

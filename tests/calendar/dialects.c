@@ -64,6 +64,7 @@ static const struct {
     {"0 9 ? * 2-6 *", "AWS", "0 9 * * MON-FRI"},
     {"15 10 ? * 6L 2030-2032", "AWS", "0 15 10 * * FRIL 2030-2032"},
     {"0 12 1 * * 2030", "AWS", "0 0 12 1 * * 2030"},
+    {"0 8 ? * L *", "AWS", "0 8 * * SAT"},
     {"cron(0 8 1 * ? *)", "AWS", "0 8 1 * *"},
     {"0 0 9 ? * 2-6", "Quartz and Spring", "0 0 9 ? * MON-FRI"},
     {"0 0 9 ? * 2-6", "Quartz and Spring", "0 0 9 ? * TUE-SAT"},

@@ -16,6 +16,7 @@ typedef struct Search {
     const Zone *zone;
     Micros now;
     Micros local_now;
+    bool looks_back;
 } Search;
 
 /* A day that the month lacks becomes its last. */
@@ -69,9 +70,11 @@ static int64_t day_of_date(const Search *search) {
     Civil date = search->written.civil;
     if (written_has(&search->written, WRITTEN_YEAR))
         return civil_day_number(date.year, date.month, date.day);
-    for (int year = civil_from_local(search->local_now).year;; year++) {
+    for (int year = civil_from_local(search->local_now).year;;
+         year += search->looks_back ? -1 : 1) {
         int64_t day = civil_day_number(year, date.month, date.day);
-        if (date.day <= civil_month_length(year, date.month) && !is_past(search, day))
+        if (date.day <= civil_month_length(year, date.month) &&
+            is_past(search, day) == search->looks_back)
             return day;
     }
 }
@@ -84,15 +87,17 @@ static int64_t day_of(const Search *search) {
     if (written_has(written, WRITTEN_WEEKDAY)) {
         int64_t day = today + (written->weekday - civil_weekday(today) + 7) % 7;
         bool is_over = day == today && (written_has(written, WRITTEN_NEXT) || is_past(search, day));
-        return is_over ? day + 7 : day;
+        day = is_over ? day + 7 : day;
+        return search->looks_back && !written_has(written, WRITTEN_NEXT) ? day - 7 : day;
     }
-    /* Nobody means the midnight that began today. */
+    /* Looking ahead, nobody means the midnight that began today. */
     if (written_has(written, WRITTEN_NEAR_DAY))
         return today + written->days_ahead +
                (written_has(written, WRITTEN_NAMED_HOUR) && written->civil.hour == 0 &&
-                written->days_ahead == 0);
+                written->days_ahead == 0 && !search->looks_back);
     /* As in at(1), a time alone moves to tomorrow only if it is past after its shift. */
-    return today + (shifted_utc(search, today * DAY + time_of_day(search)) <= search->now);
+    return today - search->looks_back +
+           (shifted_utc(search, today * DAY + time_of_day(search)) <= search->now);
 }
 
 static bool find_instant(Search *search, Micros *out, Problem *problem) {
@@ -155,17 +160,46 @@ static bool refuse_form(Span text, Problem *problem) {
     return problem_set(problem, "cannot read \"%s\" as a time; " EXAMPLES, text_excerpt(text).text);
 }
 
-bool when_parse(const char *typed, const Zone *zone, Micros now, Micros *out, Problem *problem) {
-    Span text = text_trim(span_of(typed)), rest = text;
+/* Outside a full timestamp, "9:00-10:00" is likelier a span of time than a time in Hawaii. */
+static bool check_is_no_span(const Written *written, Span text, Problem *problem) {
+    const char *dash = memchr(text.bytes, '-', text.length);
+    if (written_has(written, WRITTEN_YEAR) || !written->is_west || !dash || dash == text.bytes ||
+        !is_digit(dash[-1]))
+        return true;
+    return problem_set(problem,
+                       "\"%s\" is ambiguous: give one time, not a span, or put a space before an "
+                       "offset from UTC",
+                       text_excerpt(text).text);
+}
+
+static bool read_time(Span text, Search search, Micros *out, Problem *problem) {
+    Span rest = text;
     bool is_delay = take_delay_mark(&rest);
     Micros delay;
     if (is_delay && duration_parse(rest, &delay, problem))
-        return delay >= 0 ? instant_accept(now + delay, out, problem)
+        return delay >= 0 ? instant_accept(search.now + delay, out, problem)
                           : problem_set(problem, "a delay must not be negative");
     if (!is_delay && is_number(text))
-        return read_number(text, zone, out, problem);
-    Search search = {.zone = zone, .now = now};
+        return read_number(text, search.zone, out, problem);
     if (forms_read(text, true, &search.written) && is_complete(&search.written))
-        return find_instant(&search, out, problem);
+        return check_is_no_span(&search.written, text, problem) &&
+               find_instant(&search, out, problem);
     return is_delay ? false : refuse_form(text, problem);
+}
+
+bool when_parse(const char *typed, const Zone *zone, Micros now, Micros *out, Problem *problem) {
+    return read_time(text_trim(span_of(typed)), (Search){.zone = zone, .now = now}, out, problem);
+}
+
+bool when_parse_past(const char *typed, const Zone *zone, Micros now, Micros *out,
+                     Problem *problem) {
+    Span text = text_trim(span_of(typed));
+    Micros age;
+    /* Without a unit at its end, "2200" or "22:00:00" is a time of day. */
+    if (text.length > 0 && is_letter(text.bytes[text.length - 1]) &&
+        duration_parse(text, &age, problem))
+        return instant_accept(now - (age < 0 ? -age : age), out, problem);
+    if (!read_time(text, (Search){.zone = zone, .now = now, .looks_back = true}, out, problem))
+        return false;
+    return *out <= now || problem_set(problem, "\"%s\" is still to come", text_excerpt(text).text);
 }

@@ -63,6 +63,9 @@ static const char *const READINGS[][2] = {
     {"2020-01-15 09:00", "2020-01-15T09:00:00+01:00"},
     {"14:30 UTC", "2027-03-27T15:30:00+01:00"},
     {"14:30 +02:00", "2027-03-27T13:30:00+01:00"},
+    {"9:00 -10:00", "2027-03-27T20:00:00+01:00"},
+    {"9:00 GMT-5", "2027-03-27T15:00:00+01:00"},
+    {"2030-01-08 9:00-10:00", "2030-01-08T19:00:00Z"},
     {"9:00 CEST", "2027-03-28T09:00:00+02:00"},
     {"tomorrow 9am Asia/Tokyo", "2027-03-28T01:00:00+01:00"},
     {"today 1:00 +14:00", "2027-03-27T12:00:00+01:00"},
@@ -117,6 +120,8 @@ static const char *const REFUSALS[][2] = {
     {"5min", "write \"+5min\""},
     {"+5 fortnights", "unknown unit"},
     {"now + 9999 years", "before the year 2200"},
+    {"9:00-10:00", "not a span"},
+    {"tomorrow 9:00-17:00", "not a span"},
     {"Feb 30", "February has no day 30"},
     {"Mon Jul 1", "1 July 2027 is a Thursday, not a Monday"},
     {"14:30 EST", "\"EST\" is not an offset"},
@@ -126,4 +131,36 @@ TEST_EACH(a_slip_is_explained, REFUSALS) {
     Problem problem;
     const char *text = REFUSALS[_i][0];
     assert_refused(read_typed(text, &(Micros){0}, &problem), &problem, text, REFUSALS[_i][1]);
+}
+
+static const char *const PAST_READINGS[][2] = {
+    {"22:00", "2027-03-26T22:00:00+01:00"},
+    {"22:00:00", "2027-03-26T22:00:00+01:00"},
+    {"9am", "2027-03-27T09:00:00+01:00"},
+    {"midnight", "2027-03-27T00:00:00+01:00"},
+    {"today midnight", "2027-03-27T00:00:00+01:00"},
+    {"yesterday", "2027-03-26T00:00:00+01:00"},
+    {"monday", "2027-03-22T00:00:00+01:00"},
+    {"saturday", "2027-03-27T00:00:00+01:00"},
+    {"saturday 13:00", "2027-03-20T13:00:00+01:00"},
+    {"Jul 31", "2026-07-31T00:00:00+02:00"},
+    {"Feb 29", "2024-02-29T00:00:00+01:00"},
+    {"12h", "2027-03-27T00:00:00+01:00"},
+    {"2 hours ago", "2027-03-27T10:00:00+01:00"},
+    {"tomorrow", NULL},
+    {"next monday", NULL},
+};
+
+TEST_EACH(looking_back_finds_the_latest_such_time, PAST_READINGS) {
+    const char *text = PAST_READINGS[_i][0], *expected = PAST_READINGS[_i][1];
+    Micros time;
+    Problem problem;
+    bool is_read =
+        when_parse_past(text, zone_named("Europe/Berlin"), time_of(NOW), &time, &problem);
+    if (!expected) {
+        assert_refused(is_read, &problem, text, "still to come");
+        return;
+    }
+    REQUIRE(is_read, "%s", problem.text);
+    ck_assert_int_eq(time, time_of(expected));
 }

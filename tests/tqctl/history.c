@@ -31,6 +31,10 @@ static const struct {
     {"--name first", "mail/first"},
     {"--failed", "mail/second nightly/backup"},
     {"--outcome ACKED", "mail/first"},
+    {"--since 1h", "mail/second nightly/backup mail/first"},
+    {"--since $(tqctl history backup --json | jq -r .ended_us | sed 's/......$/.&/')",
+     "mail/second nightly/backup"},
+    {"--since now", ""},
     {"-n 2", "mail/second nightly/backup"},
     {"--group $(id -g)", ""},
 };
@@ -56,6 +60,7 @@ TEST(a_long_history_is_read_across_pages) {
         "tqctl take q -n 2500 > /dev/null; tqctl history q -n 9999 --json | jq .name | sort -u | "
         "wc -l",
         "2500");
+    assert_output("tqctl history q --since yesterday --json | wc -l", "2500");
 }
 
 TEST(a_job_for_each_boot_is_listed_without_a_time) {
@@ -97,6 +102,16 @@ TEST(a_failing_repeating_job_shows_everywhere) {
     assert_contains(metrics, "tqd_failed_total 2\n");
     assert_contains(metrics, "_timestamp_seconds{queue=\"nightly\",outcome=\"failed\"} 1");
     assert_output("tqctl cancel nightly --failed", "Cancelled 0 timers.");
+}
+
+TEST(trigger_runs_the_failing_jobs_that_reschedule_leaves_out) {
+    make_runs();
+    assert_contains(shell("tqctl reschedule nightly --failed --after 0 2>&1"), "tqctl trigger");
+    assert_output(
+        "tqctl schedule nightly well --cron '0 0 1 1 *' -q; tqctl trigger nightly --failed;"
+        "tqctl trigger mail --failed",
+        "Triggered 1 timer.\nTriggered 1 timer.");
+    assert_contains(shell("tqctl take nightly --count 1"), "name=backup");
 }
 
 TEST(paused_queues_and_jobs_without_a_worker_are_marked) {

@@ -13,6 +13,18 @@ TEST(a_paused_queue_offers_nothing_until_it_is_resumed) {
     assert_contains(process_wait(taker)->out, "name=a");
 }
 
+TEST(a_mistyped_queue_pauses_and_resumes_nothing) {
+    test_daemon();
+    const char *paused =
+        "tqctl stats --json | jq -r '.queues[] | select(.paused).queue' | sort | xargs";
+    shell("tqctl schedule mail --after 1h; tqctl schedule nightly --after 1h");
+    shell_fails("tqctl -q pause mail nigthly --wait", 4, "did you mean \"nightly\"");
+    assert_output(paused, "");
+    shell("tqctl pause mail unheard-of; tqctl pause mail2 --force");
+    shell_fails("tqctl resume Mail", 4, "nothing was resumed");
+    assert_output(paused, "mail mail2 unheard-of");
+}
+
 TEST(pause_can_wait_for_the_running_jobs) {
     Client *client = client_connect(test_daemon());
     shell("tqctl schedule q a --after 0");

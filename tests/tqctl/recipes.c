@@ -8,7 +8,7 @@
 #include "tqctl/shell.h"
 
 #define BLOCK_START "```sh\n"
-#define BLOCKS_ON_THE_PAGE 24
+#define BLOCKS_ON_THE_PAGE 25
 
 static const char *page(void) {
     return file_read(source_path("docs/recipes.md"));
@@ -139,10 +139,17 @@ TEST(failed_jobs) {
     shell("tqctl schedule webhooks --after 0 --max-attempts 1; tqctl work webhooks -n1 -- false");
     assert_contains(shell(block("Find what is wrong", 1)), "exit status 1");
     await_output("tqctl list --json | jq -r .state", "ready");
-    Process *watcher = shell_start(text_format("exec %s", block("Find what is wrong", 2)));
+    Process *watcher = shell_start(text_format("exec %s", block("Find what is wrong", 3)));
     AWAIT(strstr(process_err(watcher), "watching"));
     shell("tqctl take webhooks --count 1");
     AWAIT(strstr(process_out(watcher), "acked"));
+}
+
+TEST(failing_nightly_jobs) {
+    test_daemon();
+    shell("tqctl schedule nightly backup --cron @yearly --max-attempts 1;"
+          "tqctl trigger nightly backup; tqctl work nightly -n1 -- false");
+    assert_contains(shell(block("Find what is wrong", 2)), "Triggered 1 timer.");
 }
 
 TEST(shared_queue) {

@@ -48,6 +48,15 @@ static const Line slips[] = {
     {"schedule q --after 1h -- 'echo hello'", "tqctl run"},
     {"schedule q --after 1h -- not-installed --flag", "tqctl run"},
     {"schedule q --cron @daily /usr/bin/env", "tqctl run"},
+    {"schedule q -data hello --after 1h", "write --data"},
+    {"schedule q -after=1h", "write --after=1h"},
+    {"schedule q --after $(date +%s)", "write --at @"},
+    {"schedule q --every 1d --until 2030", "write 2030-01-01 or 20:30"},
+    {"next @daily --from 2028", "a year or a time of day"},
+    {"schedule q --at 9:00-10:00", "not a span"},
+    {"configure q --rate '100 per minute'", "100/min"},
+    {"pause a ''", "a queue's name must have"},
+    {"history --since tomorrow", "still to come"},
     {"reschedule q a --after 2 hours", "write --after '2 hours'"},
     {"cancel q --name my job", "write --name 'my job'"},
     {"sleep --until tomorrow 9am", "write --until 'tomorrow 9am'"},
@@ -74,6 +83,8 @@ static const Line namings[] = {
     {"--after 1h -- q env", "env"},
     {"q --after 1h -- -x 2", "-x,2"},
     {"q --after 1h --name=--keep", "--keep"},
+    {"q a --delay 1h --payload x", "a"},
+    {"q a -dx --at 2030", "a"},
     {"q --after -5 --name late", "late"},
 };
 
@@ -146,4 +157,19 @@ TEST(printed_periods_schedules_and_owners_are_read_back) {
     assert_output("tqctl show r y --json | jq .due_us",
                   shell("tqctl show q b --json | jq .due_us"));
     shell_fails("tqctl show c", 4, "no such timer");
+}
+
+TEST(a_past_time_that_gives_a_phase_is_not_called_due) {
+    test_daemon();
+    const char *declare = "tqctl schedule q a --every 3650d --at '2020-01-15 09:00' 2>&1";
+    shell(text_format("%s; tqctl take q --count 1", declare));
+    const char *again = shell(declare);
+    assert_contains(again, "Kept timer");
+    assert_lacks(again, "due at once");
+}
+
+TEST(a_pattern_in_place_of_a_name_points_to_prefix) {
+    test_daemon();
+    assert_contains(shell("tqctl schedule q a:1 --after 1h; tqctl cancel q 'a:*' 2>&1"),
+                    "--prefix");
 }

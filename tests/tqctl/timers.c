@@ -163,3 +163,19 @@ TEST(a_payload_cannot_drive_the_terminal) {
          *bytes; bytes++)
         assert_lacks(shown, *bytes);
 }
+
+TEST(names_that_outgrow_the_quota_are_counted_as_far_as_they_were_set) {
+    tqd_start(.socket = work_path("tqd.sock"), .args = STRINGS("--user-memory", "1M"));
+    shell_fails(
+        "seq 50001 | tqctl schedule q --names - --after 1h 2> said || { cat said >&2; exit 1; }", 1,
+        "quota_exceeded");
+    assert_output("grep 'only the first' said | grep -Eo '[0-9]+' | jq -s add",
+                  shell("tqctl stats --json | jq .timers"));
+}
+
+TEST(many_names_are_each_set_once_and_their_replies_come_in_order) {
+    test_daemon();
+    assert_output("seq 30000 | tqctl schedule q --names - --after 1h --json |"
+                  "jq -sc '[.[].ids[]] | [length, . == unique]'",
+                  "[30000,true]");
+}

@@ -4,12 +4,15 @@
 #include "tqctl/output/progress.h"
 #include "tqctl/output/text.h"
 
+#define BATCHES_AHEAD 16
+
 typedef struct Change {
     const char *op;
     const char *counter; /* the field of the reply that counts timers */
     const char *verb;
     bool takes_any_filter; /* also "prefix" and "all" */
     bool one_by_one;       /* it has neither batches nor filters */
+    bool takes_failing;    /* --failed also means the repeating timers whose latest expiry failed */
     long long count;
     long long in_flight;
 } Change;
@@ -22,10 +25,10 @@ static void count_reply(TqClient *client, const TqMessage *reply, void *context)
     change->in_flight += message_number(reply, "in_flight");
 }
 
-/* Single timers are sent ahead of their replies, so that many share one wait for the disk. */
+/* Requests are sent ahead of their replies, so that many share one wait for the disk. */
 static void send_change(Change *change, TqClient *client, const TqRequest *request) {
     daemon_check(client, tq_send(client, request, count_reply, change));
-    daemon_check(client, tq_drain(client, change->one_by_one ? BATCH_LIMIT : 0));
+    daemon_check(client, tq_drain(client, change->one_by_one ? BATCH_LIMIT : BATCHES_AHEAD));
 }
 
 static void send_batches(Change *change, TqClient *client, TqRequest *request,
@@ -77,6 +80,21 @@ static void print_outcome(const Change *change, const Arguments *arguments) {
     }
 }
 
+static void point_to_trigger(TqClient *client, const Arguments *arguments) {
+    long long failing = survey_count(client, arguments->operands[0], "failing", arguments);
+    if (failing > 0)
+        notice("--failed left out %lld failing repeating timer%s; `tqctl trigger --failed` runs "
+               "those again",
+               failing, plural(failing));
+}
+
+static void explain_unmatched_name(const char *name) {
+    if (number_parse(name, &(int64_t){0}))
+        notice("%s was read as a name; for an id, use --id", name);
+    else if (strchr(name, '*'))
+        notice("\"%s\" was read as a name, not a pattern; use --prefix or --all", name);
+}
+
 /* Returns false if timers were asked for one by one and none was changed. */
 static bool apply(Change *change, TqRequest *request, const Arguments *arguments) {
     Selection selection = selection_read(arguments);
@@ -84,6 +102,8 @@ static bool apply(Change *change, TqRequest *request, const Arguments *arguments
     if (!selection.itemised && !filtered && !selection.all)
         fail(STATUS_USAGE, "say which timers to %s: give a name, --id, --prefix, --failed or --all",
              change->op);
+    bool wants_failed = has_option(arguments, &failed_option);
+    selection.adds_failing = wants_failed && change->takes_failing;
 
     TqClient *client = daemon_connect(arguments);
     if (selection.itemised && !filtered) {
@@ -98,17 +118,17 @@ static bool apply(Change *change, TqRequest *request, const Arguments *arguments
         selection_free(&found);
     }
     daemon_check(client, tq_drain(client, 0));
-    if (change->count == 0 && !has_option(arguments, &quiet_option))
+    if (change->count == 0)
         survey_hint(client, arguments->operands[0], arguments);
+    if (wants_failed && !change->takes_failing && wants_confirmation(arguments))
+        point_to_trigger(client, arguments);
     tq_close(client);
     tq_request_free(request);
 
     print_outcome(change, arguments);
     output_flush();
-    int64_t id;
-    if (change->count == 0 && arguments->operand_count == 2 &&
-        number_parse(arguments->operands[1], &id))
-        notice("%s was read as a name; for an id, use --id", arguments->operands[1]);
+    if (change->count == 0 && arguments->operand_count == 2)
+        explain_unmatched_name(arguments->operands[1]);
     bool found_any = change->count > 0 || selection.name_count + selection.id_count == 0;
     selection_free(&selection);
     return found_any;
@@ -166,7 +186,8 @@ const Command reschedule_command = {
 };
 
 static Status run_trigger(const Arguments *arguments) {
-    Change change = {"trigger", "triggered", "Triggered", .one_by_one = true};
+    Change change = {"trigger", "triggered", "Triggered", .one_by_one = true,
+                     .takes_failing = true};
     if (!apply(&change, request_for_queue(change.op, arguments->operands[0], arguments), arguments))
         fail(STATUS_NOT_FOUND, "no such timer waits in \"%s\"; it may be due or running already",
              arguments->operands[0]);
@@ -180,6 +201,7 @@ const Command trigger_command = {
     .summary = "Make timers expire now",
     .details = "For a repeating timer this is an extra run, and its schedule stays as it is.\n",
     .examples = "tqctl trigger nightly backup\n"
+                "tqctl trigger nightly --failed\n"
                 "tqctl trigger reports --prefix weekly:\n",
     .options = OPTIONS(FILTER_OPTIONS, &names_option, OWNER_OPTIONS),
     .operand = OPERAND_QUEUE,

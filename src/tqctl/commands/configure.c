@@ -1,6 +1,7 @@
 /* configure, and its shorthands pause and resume. */
 #include <poll.h>
 
+#include "tqctl/common/selection.h"
 #include "tqctl/common/settings.h"
 #include "tqctl/common/survey.h"
 #include "tqctl/output/text.h"
@@ -10,6 +11,8 @@
 static const Option reset_option = {"reset",
                                     .help = "First restore the defaults; this also resumes"};
 static const Option wait_option = {"wait", .help = "Return once the running jobs have finished"};
+static const Option force_option = {"force",
+                                    .help = "Take a queue's name even if it looks mistyped"};
 
 static Status run_configure(const Arguments *arguments) {
     const char *queue = arguments->operands[0];
@@ -48,18 +51,9 @@ const Command configure_command = {
     .most_operands = 1,
 };
 
-static long long count_in(TqClient *client, const char *queue, const char *state,
-                          const Arguments *arguments) {
-    Queues queues = survey_queues(client);
-    long long count =
-        message_number(queues_find_owned(&queues, span_of(queue), option_owner(arguments)), state);
-    queues_free(&queues);
-    return count;
-}
-
 static void confirm(TqClient *client, const char *queue, bool paused, bool existed,
                     const Arguments *arguments) {
-    long long count = count_in(client, queue, paused ? "leased" : "ready", arguments);
+    long long count = survey_count(client, queue, paused ? "leased" : "ready", arguments);
     fputs(paused ? "Paused " : "Resumed ", stdout);
     text_print(stdout, span_of(queue));
     if (!existed)
@@ -71,9 +65,8 @@ static void confirm(TqClient *client, const char *queue, bool paused, bool exist
     puts(".");
 }
 
-static void set_paused(TqClient *client, const char *queue, bool paused,
+static void set_paused(TqClient *client, const char *queue, bool paused, bool existed,
                        const Arguments *arguments) {
-    bool existed = survey_hint(client, queue, arguments);
     TqRequest *request = request_for_queue("configure", queue, arguments);
     tq_request_set_bool(request, "paused", paused);
     TqMessage *reply = daemon_call(client, request);
@@ -85,13 +78,28 @@ static void set_paused(TqClient *client, const char *queue, bool paused,
     tq_request_free(request);
 }
 
-static Status run_pause(const Arguments *arguments) {
-    TqClient *client = daemon_connect(arguments);
+/* All names are checked first. A deploy that paused the wrong queue would go on beside its jobs. */
+static TqClient *set_all_paused(bool paused, const Arguments *arguments) {
     for (char **queue = arguments->operands; *queue; queue++)
-        set_paused(client, *queue, true, arguments);
+        name_check("a queue's name", *queue);
+    TqClient *client = daemon_connect(arguments);
+    Queues known = survey_queues(client);
+    for (char **queue = arguments->operands; *queue; queue++)
+        if (!has_option(arguments, &force_option) && survey_doubts(&known, *queue, arguments))
+            fail(STATUS_NOT_FOUND, "nothing was %s; if \"%s\" is right, add --force",
+                 paused ? "paused" : "resumed", *queue);
+    for (char **queue = arguments->operands; *queue; queue++)
+        set_paused(client, *queue, paused,
+                   queues_find_owned(&known, span_of(*queue), option_owner(arguments)), arguments);
+    queues_free(&known);
+    return client;
+}
+
+static Status run_pause(const Arguments *arguments) {
+    TqClient *client = set_all_paused(true, arguments);
     output_flush();
     for (char **queue = arguments->operands; *queue && has_option(arguments, &wait_option); queue++)
-        while (count_in(client, *queue, "leased", arguments) > 0)
+        while (survey_count(client, *queue, "leased", arguments) > 0)
             poll(NULL, 0, WAIT_POLL_MS);
     tq_close(client);
     return STATUS_OK;
@@ -106,17 +114,14 @@ const Command pause_command = {
                "across a restart.\n",
     .examples = "tqctl pause mail\n"
                 "tqctl pause mail webhooks --wait\n",
-    .options = OPTIONS(&wait_option, OWNER_OPTIONS),
+    .options = OPTIONS(&wait_option, &force_option, OWNER_OPTIONS),
     .operand = OPERAND_QUEUE,
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
 };
 
 static Status run_resume(const Arguments *arguments) {
-    TqClient *client = daemon_connect(arguments);
-    for (char **queue = arguments->operands; *queue; queue++)
-        set_paused(client, *queue, false, arguments);
-    tq_close(client);
+    tq_close(set_all_paused(false, arguments));
     return STATUS_OK;
 }
 
@@ -128,7 +133,7 @@ const Command resume_command = {
     .summary = "Let a paused queue go on",
     .details = "A repeating timer runs once for all the expiries that it missed.\n",
     .examples = "tqctl resume mail\n",
-    .options = OPTIONS(OWNER_OPTIONS),
+    .options = OPTIONS(&force_option, OWNER_OPTIONS),
     .operand = OPERAND_QUEUE,
     .least_operands = 1,
     .most_operands = ANY_NUMBER,

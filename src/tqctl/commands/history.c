@@ -14,6 +14,8 @@ static const Option only_failed_option = {"failed", .help = "The same as --outco
 static const Option only_name_option = {"name", "NAME", .help = "Only the runs of this name"};
 static const Option newest_option = {"limit", "N", "Only the N newest (default 100)",
                                      .letter = 'n'};
+static const Option since_option = {"since", "TIME",
+                                    .help = "All that ended since then, like 22:00 or 12h"};
 static const Option full_option = {"full", .help = "Show every field, and the whole result"};
 
 typedef struct History {
@@ -21,6 +23,7 @@ typedef struct History {
     void (*write)(FILE *out, const TqMessage *run, const TqMessage *queue);
     const char *outcome;
     int64_t limit;
+    Micros since;
     TqClient *client;
     Queues queues;
     Rows *rows;
@@ -42,13 +45,14 @@ static void gather_queue(History *history, const TqMessage *queue, const char *n
         int64_t asked = left < PAGE_LIMIT ? left : PAGE_LIMIT;
         tq_request_set_integer(request, "limit", asked);
         TqMessage *page = daemon_call(history->client, request);
-        for (const TqMessage *run = tq_message_first(page, "runs"); run;
+        const TqMessage *run = tq_message_first(page, "runs");
+        for (; run && message_number(run, "ended_us") >= history->since;
              run = tq_message_next(run), left--)
             history->write(rows_add(history->rows, -message_number(run, "ended_us"), 0), run,
                            queue);
         const char *cursor = tq_message_get_string(page, "cursor", NULL);
         tq_request_set_string(request, "cursor", cursor);
-        left = cursor ? left : 0;
+        left = cursor && !run ? left : 0;
         tq_message_free(page);
     }
     tq_request_free(request);
@@ -85,13 +89,15 @@ static Status run_history(const Arguments *arguments) {
                   &only_failed_option;
     if (arguments->operand_count > 1 && has_option(arguments, &only_name_option))
         fail(STATUS_USAGE, "give one name");
+    bool has_since = has_option(arguments, &since_option);
     History history = {
         .arguments = arguments,
         .write = has_option(arguments, &json_option)   ? write_json
                  : has_option(arguments, &full_option) ? run_write_details
                                                        : run_write_row,
         .outcome = failed ? "failed" : option_text(arguments, &outcome_option),
-        .limit = option_number(arguments, &newest_option, DEFAULT_LIMIT),
+        .limit = option_number(arguments, &newest_option, has_since ? INT32_MAX : DEFAULT_LIMIT),
+        .since = has_since ? option_past_time(arguments, &since_option) : INT64_MIN,
     };
     history.client = daemon_connect(arguments);
     history.queues = survey_queues(history.client);
@@ -120,11 +126,11 @@ const Command history_command = {
     .summary = "Show what ran, newest first",
     .details = "Without a queue, it shows all that you may see. A single word is tried as a\n"
                "queue, and then as a name. The table has the last line of each result.\n",
-    .examples = "tqctl history\n"
+    .examples = "tqctl history --since 22:00\n"
                 "tqctl history nightly backup --limit 1 --full\n"
                 "tqctl history webhooks --failed --json\n",
     .options = OPTIONS(&only_name_option, &outcome_option, &only_failed_option, &newest_option,
-                       &full_option, OWNER_OPTIONS),
+                       &since_option, &full_option, OWNER_OPTIONS),
     .operand = OPERAND_QUEUE,
     .takes_names = true,
     .most_operands = 2,

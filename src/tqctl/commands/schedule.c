@@ -9,6 +9,9 @@
 
 /* A file may be larger than a payload by its spacing. The daemon has the exact limit. */
 #define PAYLOAD_FILE_LIMIT (1024 * 1024)
+/* Changes that are not yet on disk count against the quota, so only about this much goes ahead. */
+#define BYTES_AHEAD (2 * 1024 * 1024)
+#define BYTES_OF_A_TIMER 100
 
 /* Both return the size of the payload as JSON. */
 static size_t set_json_payload(TqRequest *request, Span json, const char *option) {
@@ -56,38 +59,80 @@ static size_t count_items(const TqMessage *reply, const char *field) {
     return count;
 }
 
+/* Batches are sent ahead of their replies, so that several share one wait for the disk. */
+typedef struct Batches {
+    const Selection *selection;
+    const Arguments *arguments;
+    size_t scheduled; /* with those that were kept or updated */
+    size_t kept;
+    size_t updated;
+    TqMessage *refusal; /* the first */
+    size_t before_refusal;
+} Batches;
+
+static void count_batch(TqClient *client, const TqMessage *reply, void *context) {
+    (void)client;
+    Batches *batches = context;
+    if (tq_message_get_error(reply)) {
+        if (!batches->refusal) {
+            batches->refusal = must(tq_message_copy(reply));
+            batches->before_refusal = batches->scheduled;
+        }
+        return;
+    }
+    batches->scheduled += count_items(reply, "ids");
+    batches->kept += count_items(reply, "kept");
+    batches->updated += count_items(reply, "updated");
+    if (has_option(batches->arguments, &json_option)) {
+        progress_clear();
+        text_print_json(message_json(reply, NULL));
+    }
+    progress_count("Scheduled", batches->scheduled, batches->selection->name_count);
+}
+
+/* A batch that was already on its way behind a refused one may have been taken. */
+static void report_refusal(const Batches *batches) {
+    size_t later = batches->scheduled - batches->before_refusal;
+    if (later > 0)
+        notice("only the first %zu names were scheduled, and %zu later ones",
+               batches->before_refusal, later);
+    else if (batches->scheduled > 0)
+        notice("only the first %zu names were scheduled", batches->scheduled);
+    daemon_check_reply(batches->refusal);
+}
+
+static void confirm_batches(const Batches *batches) {
+    size_t added = batches->scheduled - batches->kept - batches->updated;
+    printf("Scheduled %zu timer%s", added, plural(added));
+    if (batches->updated)
+        printf(", %supdated %zu", batches->kept ? "" : "and ", batches->updated);
+    if (batches->kept)
+        printf(", and kept %zu", batches->kept);
+    puts(".");
+}
+
 static void schedule_many(TqClient *client, TqRequest *request, const Selection *selection,
                           size_t payload_size, const Arguments *arguments) {
     size_t limit = BATCH_LIMIT;
     while (limit > 2 && limit * payload_size > LARGEST_DURABLE_BATCH_DATA)
         limit /= 2;
-    size_t done = 0, kept = 0, updated = 0;
-    for (size_t count; (count = selection_fill_batch(selection, done, limit, request));) {
-        TqMessage *reply = NULL;
-        int result = tq_call(client, request, &reply);
-        if (result < 0 && done > 0)
-            notice("only the first %zu names were scheduled", done);
-        daemon_check_reply(reply);
-        daemon_check(client, result);
-        kept += count_items(reply, "kept");
-        updated += count_items(reply, "updated");
-        if (has_option(arguments, &json_option)) {
-            progress_clear();
-            text_print_json(message_json(reply, NULL));
-        }
-        tq_message_free(reply);
-        done += count;
-        progress_count("Scheduled", done, selection->name_count);
+    size_t ahead = BYTES_AHEAD / (limit * (payload_size + BYTES_OF_A_TIMER));
+    Batches batches = {.selection = selection, .arguments = arguments};
+    int result = 0;
+    for (size_t sent = 0, count; result >= 0 && !batches.refusal &&
+                                 (count = selection_fill_batch(selection, sent, limit, request));
+         sent += count) {
+        result = tq_send(client, request, count_batch, &batches);
+        /* The first goes alone, as a fault in the options would be in them all. */
+        result = result < 0 ? result : tq_drain(client, sent > 0 ? ahead : 0);
     }
+    int drained = tq_drain(client, 0);
     progress_clear();
-    if (!wants_confirmation(arguments))
-        return;
-    printf("Scheduled %zu timer%s", done - kept - updated, plural(done - kept - updated));
-    if (updated)
-        printf(", %supdated %zu", kept ? "" : "and ", updated);
-    if (kept)
-        printf(", and kept %zu", kept);
-    puts(".");
+    if (batches.refusal)
+        report_refusal(&batches);
+    daemon_check(client, result < 0 ? result : drained);
+    if (wants_confirmation(arguments))
+        confirm_batches(&batches);
 }
 
 static Status run_schedule(const Arguments *arguments) {

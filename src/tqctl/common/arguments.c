@@ -81,18 +81,24 @@ static void check_choice(const Option *option, char *value) {
         *value = (char)tolower((unsigned char)*value);
 }
 
+static bool is_long_name(const Command *command, const char *text) {
+    Search search = {.name = {text, strcspn(text, "=")}};
+    return command &&
+           (search_list(&search, command->options) || search_list(&search, global_options));
+}
+
 /* As when a script's variable is empty: `--name $name --keep`. */
 static bool is_known_option(const Command *command, const char *word) {
-    if (!command || strncmp(word, "--", 2) != 0)
-        return false;
-    Search search = {.name = {word + 2, strcspn(word + 2, "=")}};
-    return search_list(&search, command->options) || search_list(&search, global_options);
+    return strncmp(word, "--", 2) == 0 && is_long_name(command, word + 2);
 }
 
 /* Takes the option at `words`, and returns the last word that it used. */
 static char **take_option(Arguments *arguments, char **words) {
     char *word = *words;
     bool is_long = word[1] == '-';
+    /* Else `-data hello` would be the payload "ata" and a name. */
+    if (!is_long && is_long_name(arguments->command, word + 1))
+        fail(STATUS_USAGE, "a long option has two dashes: write -%.100s", word);
     char *rest = is_long ? strchrnul(word, '=') : word + 2;
     const Option *option = find_option(arguments->command, (Span){word, rest - word});
 

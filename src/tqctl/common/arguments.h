@@ -45,11 +45,15 @@ const Option *option_among(const Arguments *arguments, OptionList list);
 /* A whole number from 1. */
 int64_t option_number(const Arguments *arguments, const Option *option, int64_t fallback);
 Micros option_duration(const Arguments *arguments, const Option *option, Micros fallback);
+/* A duration from now, which must not look like a point in time. */
+Micros option_delay(const Arguments *arguments, const Option *option);
 /* Of --lease, or its default. 0 is no limit. */
 Micros option_lease(const Arguments *arguments);
 /* Read in option_zone(). The option must be there. */
 Micros option_time(const Arguments *arguments, const Option *option);
-/* The same, for a time to wait for: if it is past, the caller is told how long ago it was. */
+/* "22:00" and "monday" are the latest such times, not the next. */
+Micros option_past_time(const Arguments *arguments, const Option *option);
+/* A time to wait for: if it is past, the caller is told how long ago it was. */
 Micros option_deadline(const Arguments *arguments, const Option *option);
 /* The zone of --tz, or else the caller's. */
 const Zone *option_zone(const Arguments *arguments);

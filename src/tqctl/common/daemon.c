@@ -155,7 +155,7 @@ void request_set_time(TqRequest *request, const char *field, Micros time) {
 bool request_set_first_expiry(TqRequest *request, const Arguments *arguments) {
     const Option *option = option_among(arguments, OPTIONS(&after_option, &at_option));
     if (option == &after_option)
-        tq_request_set_micros(request, "after", option_duration(arguments, option, 0));
+        tq_request_set_micros(request, "after", option_delay(arguments, option));
     else if (option == &at_option)
         request_set_time(request, "at", option_deadline(arguments, option));
     return option != NULL;

@@ -1,6 +1,7 @@
 #include "tqctl/common/options.h"
 
-const Option after_option = {"after", "DURATION", "Expire this long from now", .aliases = "in"};
+const Option after_option = {"after", "DURATION", "Expire this long from now",
+                             .aliases = "in delay"};
 const Option at_option = {"at", "TIME", .help = "Expire at this time"};
 const Option every_option = {"every", "DURATION", .help = "Repeat with this period"};
 const Option cron_option = {"cron", "CRON", .help = "Repeat on this calendar schedule"};
@@ -17,13 +18,15 @@ const Option id_option = {"id", "ID", .help = "The timer with this id; may be re
 const Option prefix_option = {"prefix", "TEXT", .help = "The timers whose names start with TEXT"};
 const Option state_option = {"state", "STATE", "Those that are pending, ready, leased or failed",
                              .choices = "pending ready leased failed"};
-const Option failed_option = {"failed", .help = "Those that failed; in list and show, failing too"};
+const Option failed_option = {"failed",
+                              .help = "Failed ones; in list, show and trigger, failing too"};
 const Option all_option = {"all", .help = "Every timer", .letter = 'a'};
 const Option keep_option = {"keep", .help = "If a job of that name waits to run, leave it"};
 const Option if_exists_option = {"if-exists", "ACTION",
                                  "replace (the default), or keep as --keep does",
                                  .choices = "replace keep"};
-const Option data_option = {"data", "TEXT", "The payload, as a string", .letter = 'd'};
+const Option data_option = {"data", "TEXT", "The payload, as a string", .aliases = "payload",
+                            .letter = 'd'};
 const Option data_json_option = {"data-json", "JSON", .help = "The payload, as a JSON value"};
 const Option data_file_option = {"data-file", "FILE",
                                  .help = "Read --data from a file, or - for stdin"};

@@ -40,10 +40,14 @@ static const char *fault_of_name(Span name) {
     return text_is_utf8(name) ? NULL : "must be UTF-8 text";
 }
 
-static void add_typed_name(Selection *selection, const char *name) {
+void name_check(const char *what, const char *name) {
     const char *fault = fault_of_name(span_of(name));
     if (fault)
-        fail(STATUS_USAGE, "a name %s: \"%.300s\"", fault, name);
+        fail(STATUS_USAGE, "%s %s: \"%.300s\"", what, fault, name);
+}
+
+static void add_typed_name(Selection *selection, const char *name) {
+    name_check("a name", name);
     selection_add_name(selection, span_of(name));
 }
 

@@ -18,6 +18,9 @@ typedef struct Selection {
     bool itemised;     /* names or ids were given, if only as an empty file */
 } Selection;
 
+/* Fails on a name of a timer or a queue that the daemon would refuse. */
+void name_check(const char *what, const char *name);
+
 /* The operands after the first are names. */
 Selection selection_read(const Arguments *arguments);
 void selection_free(Selection *selection);

@@ -58,7 +58,11 @@ static void set_rate(TqRequest *request, const Arguments *arguments) {
         tq_request_set_micros(request, "per", per);
         *slash = '\0';
     }
-    tq_request_set_integer(request, "rate", count_of(&rate_option, count));
+    int64_t rate;
+    if (!number_parse(count, &rate))
+        fail(STATUS_USAGE,
+             "--rate must be a whole number from 0, as in 10, 100/min or 1/2s, not \"%s\"", count);
+    tq_request_set_integer(request, "rate", rate);
     free(count);
 }
 

@@ -39,28 +39,43 @@ static void point_to_owner(const char *queue, Owner owner) {
            owner.is_group ? "group" : "user", name, queue, owner.is_group ? "group" : "uid", name);
 }
 
-static void hint(const Queues *queues, const char *queue, Owner wanted) {
+/* Returns whether it had anything to say. */
+static bool hint(const Queues *queues, const char *queue, Owner wanted) {
     Suggestion suggestion = {.typed = span_of(queue)};
     for (size_t i = 0; i < queues->count; i++) {
         const TqMessage *other = queues->items[i].figures;
         const char *name = message_text(other, "queue").bytes;
         if (strcmp(name, queue) == 0) {
             point_to_owner(queue, owner_of(other));
-            return;
+            return true;
         }
         if (owner_compare(owner_of(other), wanted) == 0)
             suggestion_offer(&suggestion, name);
     }
-    if (suggestion.best && strlen(queue) >= SHORTEST_MISTYPED)
-        notice("there is no queue \"%s\"; did you mean \"%s\"?", queue, suggestion.best);
+    if (!suggestion.best || strlen(queue) < SHORTEST_MISTYPED)
+        return false;
+    notice("there is no queue \"%s\"; did you mean \"%s\"?", queue, suggestion.best);
+    return true;
 }
 
-bool survey_hint(TqClient *client, const char *queue, const Arguments *arguments) {
-    Queues queues = survey_queues(client);
+bool survey_doubts(const Queues *queues, const char *queue, const Arguments *arguments) {
     Owner wanted = option_owner(arguments);
-    bool exists = queues_find_owned(&queues, span_of(queue), wanted);
-    if (!exists && !has_option(arguments, &quiet_option))
-        hint(&queues, queue, wanted);
+    return !queues_find_owned(queues, span_of(queue), wanted) && hint(queues, queue, wanted);
+}
+
+void survey_hint(TqClient *client, const char *queue, const Arguments *arguments) {
+    if (has_option(arguments, &quiet_option))
+        return;
+    Queues queues = survey_queues(client);
+    survey_doubts(&queues, queue, arguments);
     queues_free(&queues);
-    return exists;
+}
+
+long long survey_count(TqClient *client, const char *queue, const char *figure,
+                       const Arguments *arguments) {
+    Queues queues = survey_queues(client);
+    long long count =
+        message_number(queues_find_owned(&queues, span_of(queue), option_owner(arguments)), figure);
+    queues_free(&queues);
+    return count;
 }

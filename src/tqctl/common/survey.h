@@ -12,6 +12,12 @@ void survey_last_runs(TqClient *client, Queues *queues);
 /* Whether the command line means this queue. Without a `name` it means all, or all of one owner. */
 bool survey_chooses(const Arguments *arguments, const char *name, const TqMessage *queue);
 
-/* For a command that found nothing in `queue`: if there is no such queue, but another owner has one
- * of that name or the name is near another, says so. Returns whether the queue exists. */
-bool survey_hint(TqClient *client, const char *queue, const Arguments *arguments);
+/* If there is no such queue, but another owner has one of that name or the name is near another,
+ * says so and returns true. */
+bool survey_doubts(const Queues *queues, const char *queue, const Arguments *arguments);
+/* The same, for a command that found nothing in `queue`, unless it is to be quiet. */
+void survey_hint(TqClient *client, const char *queue, const Arguments *arguments);
+
+/* One of a queue's figures in "stats", such as "leased". */
+long long survey_count(TqClient *client, const char *queue, const char *figure,
+                       const Arguments *arguments);

@@ -13,6 +13,7 @@
 #include "tqctl/output/text.h"
 #include "tqctl/output/times.h"
 
+#define NEAR_THE_PRESENT (3650 * DAY)
 #define DEFAULT_LEASE (30 * MINUTE)
 #define SHORTEST_LEASE (10 * MILLISECOND)
 
@@ -51,13 +52,17 @@ static const char *without_preposition(const char *text) {
     return text;
 }
 
+static bool is_bare_number(const char *text) {
+    return !text[strspn(text, "-.0123456789")];
+}
+
 /* A bare negative number is what a script computes for a deadline that has passed. */
 static Micros read_duration(const char *text, const char *dashes, const char *source) {
     Micros length;
     Problem problem;
     if (!duration_parse(span_of(without_preposition(text)), &length, &problem))
         fail(STATUS_USAGE, "%s%s: %s", dashes, source, problem.text);
-    if (length < 0 && text[strspn(text, "-.0123456789")])
+    if (length < 0 && !is_bare_number(text))
         fail(STATUS_USAGE, "%s%s: \"%s\" is negative; for no wait, give 0", dashes, source, text);
     return length;
 }
@@ -65,6 +70,15 @@ static Micros read_duration(const char *text, const char *dashes, const char *so
 Micros option_duration(const Arguments *arguments, const Option *option, Micros fallback) {
     const char *text = option_text(arguments, option);
     return text ? read_duration(text, "--", option->name) : fallback;
+}
+
+Micros option_delay(const Arguments *arguments, const Option *option) {
+    const char *text = option_text(arguments, option);
+    Micros delay = option_duration(arguments, option, 0);
+    if (is_bare_number(text) && llabs(delay - clock_wall()) < NEAR_THE_PRESENT)
+        fail(STATUS_USAGE, "--%s: %s looks like a Unix time, not a delay; write --at @%s",
+             option->name, text, text);
+    return delay;
 }
 
 Micros option_lease(const Arguments *arguments) {
@@ -91,18 +105,39 @@ const Zone *option_cron_zone(const Arguments *arguments, const char *cron) {
     return *zone_name(zone) ? zone : NULL;
 }
 
-Micros option_time(const Arguments *arguments, const Option *option) {
+static Micros read_time(const Arguments *arguments, const Option *option, WhenParser *parse) {
     Micros time;
     Problem problem;
-    if (!when_parse(option_text(arguments, option), option_zone(arguments), clock_wall(), &time,
-                    &problem))
+    if (!parse(option_text(arguments, option), option_zone(arguments), clock_wall(), &time,
+               &problem))
         fail(STATUS_USAGE, "--%s: %s", option->name, problem.text);
     return time;
 }
 
+/* `--every 1d --until 2030` would end this evening. */
+static void refuse_year(const Arguments *arguments, const Option *option) {
+    const char *text = option_text(arguments, option);
+    int64_t number;
+    if (strlen(text) == 4 && number_parse(text, &number) && number / 100 == 20)
+        fail(STATUS_USAGE, "--%s: %s may be a year or a time of day; write %s-01-01 or 20:%s",
+             option->name, text, text, text + 2);
+}
+
+Micros option_time(const Arguments *arguments, const Option *option) {
+    refuse_year(arguments, option);
+    return read_time(arguments, option, when_parse);
+}
+
+Micros option_past_time(const Arguments *arguments, const Option *option) {
+    refuse_year(arguments, option);
+    return read_time(arguments, option, when_parse_past);
+}
+
+/* With --every, a past time may only give the phase of a timer that is there already. */
 Micros option_deadline(const Arguments *arguments, const Option *option) {
-    Micros time = option_time(arguments, option), now = clock_wall();
-    if (time < now - SECOND && !has_option(arguments, &quiet_option))
+    Micros time = read_time(arguments, option, when_parse), now = clock_wall();
+    if (time < now - SECOND && !has_option(arguments, &quiet_option) &&
+        !has_option(arguments, &every_option))
         notice("--%s: that time was %s, so it is due at once", option->name,
                relative_text(time, now).text);
     return time;

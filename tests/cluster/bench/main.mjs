@@ -8,9 +8,9 @@ import { open } from "./tqd.mjs";
 
 const [system, place, ...loads] = process.argv.slice(2);
 
-/** Like the peers, it has several bulks under way at once. */
+/** Like the peers, it has several bulks under way at once, and fetches many jobs ahead. */
 function tqd(socket, queue) {
-  const adapter = open(socket, queue);
+  const adapter = open(socket, queue, 4000);
   function addBulk(datas) {
     const size = Math.ceil(datas.length / 4);
     return Promise.all(

@@ -2,7 +2,7 @@ import { Client } from "tqd";
 
 export const name = "tqd";
 
-export function open(socket, queue) {
+export function open(socket, queue, concurrency = 256) {
   const client = new Client({ socket });
   return {
     add: (data, at) => client.schedule(queue, { at, data }),
@@ -14,7 +14,7 @@ export function open(socket, queue) {
       ),
     work(handler) {
       const stop = new AbortController();
-      const options = { concurrency: 256, signal: stop.signal };
+      const options = { concurrency, signal: stop.signal };
       const worker = client.work(queue, job => handler(job.data), options);
       return () => stop.abort() ?? worker;
     },

@@ -52,6 +52,18 @@ daemonTest("what JSON cannot hold is refused before it is sent", async ({ client
   assert.equal((await client.stats()).requests, requests + 1);
 });
 
+daemonTest("options that would be ignored are refused", async ({ client, daemon }) => {
+  for (const job of [Promise.resolve({ data: 1 }), new Map(), new Date(), { queue: "r" }]) {
+    await assert.rejects(client.scheduleMany("q", [job], { after: HOUR }), TypeError);
+    await assert.rejects(client.schedule("q", job), TypeError);
+  }
+  assert.equal((await client.stats()).timers, 0);
+  assert.throws(() => new tqd.Client({ path: daemon.socket }), /unknown option "path"/);
+  assert.throws(() => new tqd.Client({ socket: daemon.socket, timeout: "5s" }), /milliseconds/);
+  assert.throws(() => new tqd.Retry("busy", 5000), TypeError);
+  assert.throws(() => new tqd.Later(), TypeError);
+});
+
 daemonTest("refusals have a type and a code", async ({ daemon, client }) => {
   const badRequest = { name: "BadRequest", code: "bad_request", message: /"evry"/ };
   await assert.rejects(client.schedule("q", { evry: "1s" }), badRequest);

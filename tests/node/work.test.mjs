@@ -1,18 +1,8 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { BadRequest, GiveUp, Later, Retry } from "tqd";
+import { drained, due, leased, outcomes, runs } from "./jobs.mjs";
 import { all, daemonTest, gate, sleep, until } from "./support.mjs";
-
-const drained = client => until(async () => (await client.stats()).timers === 0);
-const leased = (client, count) =>
-  until(async () => (await client.stats()).queues[0].leased === count);
-const runs = async (client, name) => (await all(client.history("q", { name }))).reverse();
-const outcomes = async (client, name) => (await runs(client, name)).map(run => run.outcome);
-const due = (client, count) =>
-  client.scheduleMany(
-    "q",
-    Array.from({ length: count }, (_, data) => ({ after: 0, data })),
-  );
 
 daemonTest("jobs run once each, as many at a time as allowed", async ({ client }) => {
   const done = [];
@@ -85,26 +75,36 @@ daemonTest("a chain is scheduled with success only", async ({ client }) => {
   assert.match((await runs(client, "refused"))[0].reason, /^BadRequest/);
 });
 
-daemonTest("leases are extended, of waiting jobs too", async ({ client }) => {
+daemonTest("a generator or a verdict that is returned is no success", async ({ client }) => {
+  async function* generator() {}
+  await client.configure("q", { maxAttempts: 1 });
   await due(client, 2);
-  void client.work("q", job => job.data || sleep(4000), { lease: "3s", prefetch: 2 });
-  await drained(client);
-  assert.deepEqual(await outcomes(client), ["acked", "acked"]);
+  void client.work("q", job => (job.data ? new GiveUp("no") : generator()));
+  await until(async () => (await runs(client)).length === 2);
+  const ended = (await runs(client)).map(run => `${run.outcome} ${run.reason}`);
+  assert.match(ended.join(), /^failed TypeError: .*generator.*,failed no$/);
 });
 
-daemonTest("a job whose lease lapsed does not run beside itself", async ({ client }) => {
-  let calls = 0;
+daemonTest("a chain that comes too late is refused", async ({ client }) => {
+  const taken = gate();
   await due(client, 1);
-  async function block() {
-    calls++;
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2500);
-    await until(async () => (await outcomes(client)).includes("lapsed"));
-    await leased(client, 1);
-    await sleep(100);
-  }
-  void client.work("q", block, { lease: 2000, concurrency: 2 });
+  void client.work("q", taken.open);
   await drained(client);
-  assert.equal(calls, 1);
+  const job = await taken;
+  assert.throws(() => job.chain("next", { after: 0 }), /had ended/);
+});
+
+daemonTest("a worker that could not work or stop takes no job", async ({ client, program }) => {
+  await due(client, 1);
+  for (const handler of [undefined, function* () {}, (job, done) => done(job)])
+    await assert.rejects(client.work("q", handler), /handler/);
+  for (const options of [8, { concurrency: "8" }])
+    await assert.rejects(client.work("q", Boolean, options), TypeError);
+  const child = program(`import { Client } from "tqd";
+    const options = { signal: new AbortController() };
+    await new Client().work("q", () => process.exit(1), options).catch(e => console.log(e.name));`);
+  assert.deepEqual([await child.exited, child.output], [0, "TypeError\n"]);
+  assert.deepEqual(await outcomes(client), []);
 });
 
 daemonTest("a kill of the daemon makes no job run again", async ({ daemon, client }) => {

@@ -1,12 +1,35 @@
 """Runs the tests, and ends with a line in the form of the C suites', which is what gets counted."""
 
+import io
+import multiprocessing
 import os
 import sys
 import unittest
+from concurrent.futures import ProcessPoolExecutor
 
-arguments = sys.argv[1:] or ["discover", "--start-directory", os.path.dirname(__file__)]
-result = unittest.main(None, argv=[sys.argv[0], *arguments], exit=False, verbosity=2).result
-failed, broken, total = len(result.failures), len(result.errors), result.testsRun
-share = 100 * max(total - failed - broken, 0) // total
-print(f"{share}%: Checks: {total}, Failures: {failed}, Errors: {broken}")
-sys.exit(not result.wasSuccessful())
+# The tests mostly wait, each for a daemon of its own.
+PROCESSES = 6
+
+
+def flatten(suite):
+    for item in suite:
+        yield from flatten(item) if isinstance(item, unittest.TestSuite) else [item]
+
+
+def run(index):
+    result = unittest.TextTestRunner(io.StringIO(), warnings="default").run(tests[index])
+    return [[trace for _, trace in problems] for problems in (result.failures, result.errors)]
+
+
+loader = unittest.defaultTestLoader
+names, folder = sys.argv[1:], os.path.dirname(__file__)
+tests = list(flatten(loader.loadTestsFromNames(names) if names else loader.discover(folder)))
+passed = failed = broken = 0
+with ProcessPoolExecutor(PROCESSES, multiprocessing.get_context("fork")) as pool:
+    for test, (failures, errors) in zip(tests, pool.map(run, range(len(tests)))):
+        print(test.id(), "FAILED" if failures or errors else "ok", *failures, *errors, flush=True)
+        passed += not (failures or errors)
+        failed += len(failures)
+        broken += len(errors)
+print(f"{100 * passed // len(tests)}%: Checks: {len(tests)}, Failures: {failed}, Errors: {broken}")
+sys.exit(passed < len(tests))

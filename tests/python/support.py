@@ -74,6 +74,7 @@ class Daemon:
 class DaemonTest(unittest.TestCase):
     def setUp(self):
         faulthandler.dump_traceback_later(4 * PATIENCE, exit=True)
+        self.addCleanup(faulthandler.cancel_dump_traceback_later)
         folder = tempfile.TemporaryDirectory(prefix="tqd-", ignore_cleanup_errors=True)
         self.addCleanup(folder.cleanup)
         self.daemon = Daemon(folder.name)

@@ -17,7 +17,8 @@ class Requests(DaemonTest):
         naive = FAR.astimezone(tokyo).replace(tzinfo=None)
         for when in {"at": FAR}, {"at": FAR.astimezone(tokyo)}, {"at": naive, "tz": tokyo}:
             self.assertEqual(self.client.schedule("q", **when).due, FAR)
-        day = self.client.schedule("q", at=date(2100, 1, 1), tz="UTC").due
+        day = self.client.schedule("q", at=date(2100, 1, 1), tz=timezone.utc).due
+        self.assertRaises(ValueError, self.client.schedule, "q", at=naive, tz=timezone(HOUR))
         self.assertEqual(day, FAR.replace(microsecond=0))
         for after in HOUR, 3600, 3600.0, "1h":
             before = datetime.now(timezone.utc) - timedelta(seconds=1)
@@ -53,6 +54,8 @@ class Requests(DaemonTest):
                 self.client.schedule("q", at=naive)
         self.assertRaises(TypeError, self.client.schedule, None, after=0)
         self.assertRaises(TypeError, self.client.schedule, "q", evry=1)
+        self.assertRaisesRegex(TypeError, "'ann'", self.client.schedule_many, "q", ["ann"], after=0)
+        self.assertRaises(ValueError, self.client.schedule_many, "q", [{"queue": "r"}], after=0)
         self.assertEqual(self.client.stats().requests, requests + 1)
 
     def test_refusals_have_a_type_and_a_code(self):

@@ -2,6 +2,7 @@ import asyncio
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import tqd
 from support import PATIENCE, DaemonTest, until
@@ -149,6 +150,82 @@ class Work(DaemonTest):
             self.await_empty()
 
 
+class Slips(DaemonTest):
+    """Each test has the blocking client, and then the one for asyncio."""
+
+    def outcome(self, handler):
+        """Has each client run one job, and returns the outcome, reason and result of both."""
+        async def work():
+            stop = asyncio.Event()
+            async with tqd.AsyncClient(self.daemon.socket) as client:
+                worker = asyncio.create_task(client.work("async", handler, stop=stop))
+                await asyncio.to_thread(until, lambda: any(self.client.history("async", id=second)))
+                stop.set()
+                await worker
+
+        first, second = (
+            self.client.schedule(queue, after=0, max_attempts=1).id for queue in ("q", "async")
+        )
+        stop = self.work(handler)
+        until(lambda: any(self.client.history("q", id=first)))
+        stop().result(PATIENCE)
+        asyncio.run(work())
+        runs = [*self.client.history("q", id=first), *self.client.history("async", id=second)]
+        [outcome] = {run.outcome for run in runs}
+        return f"{outcome} " + "\n".join(run.reason or run.result or "" for run in runs)
+
+    def test_work_that_is_returned_is_waited_for(self):
+        def send(job):
+            time.sleep(0.02)
+            job.result = "ran"
+
+        async def forgets_await(job):
+            return asyncio.to_thread(send, job)
+
+        self.assertEqual(self.outcome(forgets_await), "acked ran\nran")
+        with ThreadPoolExecutor() as pool:
+            self.assertEqual(self.outcome(lambda job: pool.submit(send, job)), "acked ran\nran")
+
+    def test_a_generator_or_a_verdict_that_is_returned_is_no_success(self):
+        self.assertRegex(self.outcome(lambda job: (n for n in [job])), "^failed .*generator")
+        self.assertEqual(self.outcome(lambda job: tqd.GiveUp("no")), "failed no\nno")
+
+    def test_odd_errors_and_results_leave_no_job_leased(self):
+        class Unprintable:
+            def __str__(self):
+                raise ValueError
+
+        self.assertRegex(self.outcome(lambda job: next(iter(()))), "^failed StopIteration")
+        outcome = self.outcome(lambda job: setattr(job, "result", Unprintable()))
+        self.assertRegex(outcome, "^acked <unprintable")
+
+    def test_a_chain_that_comes_too_late_is_refused(self):
+        jobs = []
+        self.outcome(jobs.append)
+        for job in jobs:
+            self.assertRaisesRegex(RuntimeError, "had ended", job.chain, "next", after=0)
+
+    def test_a_worker_that_could_not_work_or_stop_takes_no_job(self):
+        def generator(job):
+            yield
+
+        async def main():
+            client = tqd.AsyncClient(self.daemon.socket)
+            for handler in None, generator, lambda: 0, lambda job, done: 0:
+                self.assertRaisesRegex(TypeError, "handler", self.client.work, "q", handler)
+                with self.assertRaisesRegex(TypeError, "handler"):
+                    await client.work("q", handler)
+            self.assertRaisesRegex(TypeError, "AsyncClient", self.client.work, "q", asyncio.sleep)
+            with self.assertRaisesRegex(TypeError, "threading.Event"):
+                self.client.work("q", bool, stop=asyncio.Event())
+            with self.assertRaisesRegex(TypeError, "asyncio.Event"):
+                await client.work("q", bool, stop=threading.Event())
+
+        self.due(1)
+        asyncio.run(main())
+        self.assertEqual([entry.attempts for entry in self.client.list("q")], [0])
+
+
 class WorkerProcesses(DaemonTest):
     """Each worker has a handler that blocks until its input ends."""
 
@@ -224,6 +301,21 @@ class WorkerProcesses(DaemonTest):
         child.kill()
         self.await_leased(0)
 
+    def test_a_handlers_child_can_exit(self):
+        self.due(1)
+        self.assert_ends(self.program("""
+            import os, sys, tqd, warnings
+            warnings.simplefilter("ignore", DeprecationWarning)
+            def handle(job):
+                if not os.fork():
+                    sys.exit(3)
+                print(os.waitstatus_to_exitcode(os.wait()[1]))
+                client.close()
+            client = tqd.Client()
+            client.work("q", handle)
+        """), "3\n")
+        self.assertEqual(self.outcomes(), ["acked"])
+
 
 class AsyncWork(DaemonTest):
     def test_cancelling_is_graceful_and_cancelling_again_is_not(self):
@@ -250,3 +342,39 @@ class AsyncWork(DaemonTest):
         self.due(5)
         asyncio.run(main())
         self.assertEqual(self.outcomes(), ["acked", "retried"])
+
+    def test_a_job_whose_task_is_cancelled_before_it_begins_is_handed_back(self):
+        def cancel_first(loop, coroutine, **options):
+            loop.set_task_factory(None)
+            task = asyncio.Task(coroutine, loop=loop, **options)
+            task.cancel()
+            return task
+
+        async def main():
+            async def handle(job):
+                job.result = f"attempt {job.attempt}"
+                await client.close()
+
+            client = tqd.AsyncClient(self.daemon.socket)
+            asyncio.get_running_loop().set_task_factory(cancel_first)
+            await client.work("q", handle)
+
+        self.due(1)
+        asyncio.run(main())
+        self.assertEqual([run.result for run in self.runs()], ["attempt 1"])
+
+    def test_a_handler_in_a_thread_outlasts_the_main_task_and_is_acknowledged(self):
+        started = threading.Event()
+
+        def handle(job):
+            started.set()
+            self.await_unsubscribed()
+
+        async def main():
+            worker = asyncio.create_task(tqd.AsyncClient(self.daemon.socket).work("q", handle))
+            await asyncio.to_thread(started.wait, PATIENCE)
+            self.assertFalse(worker.done())
+
+        self.due(1)
+        asyncio.run(main())
+        self.assertEqual(self.outcomes(), ["acked"])

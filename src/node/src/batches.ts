@@ -2,7 +2,7 @@
 
 import { stringify } from "./json.js";
 import type { Message, ScheduleOptions } from "./types.js";
-import { encode, inQueue, toWire } from "./wire.js";
+import { encode, inQueue } from "./wire.js";
 
 const MAX_JOBS = 1024;
 // Half of the longest line, so that there is always room for the shared fields.
@@ -58,8 +58,10 @@ export function* batches(
   const defaultRow = rowOf(defaults, []);
   let batch: Batch | undefined;
   for (const job of jobs) {
-    const fields = toWire(job);
-    const isUsual = Object.keys(fields).every(field => COLUMNS.includes(field));
+    const fields = inQueue(queue, job);
+    const isUsual = Object.keys(fields).every(
+      field => field === "queue" || COLUMNS.includes(field),
+    );
     const head = isUsual ? defaultHead : headOf({ ...defaults, ...fields });
     const row = rowOf(fields, defaultRow);
     const bytes = Buffer.byteLength(row.join());

@@ -4,10 +4,10 @@ import { Endpoint } from "./endpoint.js";
 import { Refused, Unavailable, refusal } from "./errors.js";
 import { type Context, ignore } from "./keeper.js";
 import { Requester } from "./requester.js";
-import { onStop } from "./signals.js";
+import { onStop, requireSignal } from "./signals.js";
 import { Timers } from "./timers.js";
 import type * as t from "./types.js";
-import { encode, fromWire, inQueue, toDate, toWire } from "./wire.js";
+import { encode, fromWire, inQueue, requireOptions, toDate, toWire } from "./wire.js";
 import { Worker } from "./worker.js";
 
 const DEFAULT_TIMEOUT = 60_000;
@@ -15,6 +15,17 @@ const PAGE = 1000;
 
 function printError(error: Error): void {
   console.error("tqd: %s", error.message, ...("cause" in error ? [error.cause] : []));
+}
+
+/** A misspelt `socket` would otherwise send the jobs to another daemon. */
+function clientOptions(options: t.ClientOptions | string) {
+  const given = typeof options === "string" ? { socket: options } : options;
+  const { socket, timeout = DEFAULT_TIMEOUT, onError = printError, ...others } = given;
+  const [unknown] = Object.keys(others);
+  if (unknown) throw new TypeError(`unknown option "${unknown}": use socket, timeout or onError`);
+  if (typeof timeout !== "number" || !(timeout >= 0))
+    throw new TypeError("timeout must be a number of milliseconds");
+  return { socket, timeout, onError };
 }
 
 /**
@@ -28,11 +39,7 @@ export class Client {
   readonly #workers = new Set<{ stop: () => void; done: Promise<void> }>();
 
   constructor(options: t.ClientOptions | string = {}) {
-    const {
-      socket,
-      timeout = DEFAULT_TIMEOUT,
-      onError = printError,
-    } = typeof options === "string" ? { socket: options } : options;
+    const { socket, timeout, onError } = clientOptions(options);
     // Apart from the caller, whose state may be half changed.
     const report = (error: Error): void => queueMicrotask(() => onError(error));
     this.#context = { endpoint: new Endpoint(socket), report };
@@ -121,6 +128,7 @@ export class Client {
     queue: string,
     { signal, ...owner }: t.Owner & { signal?: AbortSignal } = {},
   ): AsyncGenerator<t.Observation<Data>, void> {
+    requireSignal(signal);
     const line = encode("observe", inQueue(queue, owner));
     const socket = await this.#context.endpoint.connect(true);
     const undo = signal ? onStop(signal, () => socket.destroy()) : ignore;
@@ -189,9 +197,12 @@ export class Client {
   async work<Data = unknown>(
     queue: string,
     handler: (job: t.Job<Data>) => unknown,
-    { signal, ...options }: t.WorkOptions = {},
+    options: t.WorkOptions = {},
   ): Promise<void> {
-    const worker = new Worker(this.#context, queue, handler, options);
+    requireOptions(options);
+    const { signal, ...others }: t.WorkOptions = options;
+    requireSignal(signal);
+    const worker = new Worker(this.#context, queue, handler, others);
     const undo = onStop(signal, worker.stop);
     this.#workers.add(worker);
     try {

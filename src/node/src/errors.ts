@@ -49,6 +49,7 @@ export class Retry extends Error {
 
   constructor(reason?: string, options: { after?: Duration; cause?: unknown } = {}) {
     super(reason, options);
+    if (typeof options !== "object") throw new TypeError("write new Retry(reason, { after })");
     this.after = options.after;
   }
 }
@@ -59,6 +60,8 @@ export class Later extends Error {
 
   constructor(readonly after: Duration) {
     super();
+    // Without a delay, the job would come straight back, for ever.
+    if (!["number", "string"].includes(typeof after)) throw new TypeError("Later needs a duration");
   }
 }
 

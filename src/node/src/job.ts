@@ -1,6 +1,6 @@
 // A job as its handler sees it, and the request that reports how the handler ended.
 
-import { inspect } from "node:util";
+import { inspect, types } from "node:util";
 import { GiveUp, Later, Retry } from "./errors.js";
 import { parse, stringify } from "./json.js";
 import type { Job, Message, ScheduleOptions } from "./types.js";
@@ -19,6 +19,21 @@ export interface Settlement {
 
 export const PLAIN_ACK: Settlement = { op: "ack", fields: {} };
 
+const NO_GENERATOR = "a handler must not be a generator, whose body would never run";
+
+/** Refuses one whose return would not mean that its job is done. */
+export function requireHandler(handler: unknown): void {
+  if (typeof handler !== "function") throw new TypeError("the handler must be a function");
+  if (handler.length > 1)
+    throw new TypeError("a handler takes only the job: it returns a promise, and gets no callback");
+  if (types.isGeneratorFunction(handler)) throw new TypeError(NO_GENERATOR);
+}
+
+/** Whether a handler has chosen its job's outcome with this. */
+export function isVerdict(value: unknown): value is GiveUp | Retry | Later {
+  return value instanceof GiveUp || value instanceof Retry || value instanceof Later;
+}
+
 /** Passing through UTF-8 also replaces lone surrogates, which the daemon refuses. */
 function head(text: string, bytes: number): string {
   return Buffer.from(text.slice(0, bytes)).toString("utf8", 0, bytes);
@@ -29,6 +44,7 @@ export class Delivery<Data> extends Expired<Data> implements Job<Data> {
   readonly attempt: number;
   result?: string;
   #chained: Message[] | undefined;
+  #hasEnded = false;
   #lease: AbortController | undefined; // made on demand, as it is slow to make
 
   constructor(event: Message) {
@@ -42,12 +58,25 @@ export class Delivery<Data> extends Expired<Data> implements Job<Data> {
   }
 
   chain(queue: string, options: ScheduleOptions): void {
+    if (this.#hasEnded)
+      throw new Error("chain was called after the handler had ended; is an await missing?");
     const checkedCopy = parse(stringify(inQueue(queue, options))) as Message;
     (this.#chained ??= []).push(checkedCopy);
   }
 
   abort(): void {
     (this.#lease ??= new AbortController()).abort(new Error("the job's lease has ended"));
+  }
+
+  /** Runs the handler, and throws unless it has done its work. */
+  async run(handler: (job: Job<Data>) => unknown): Promise<void> {
+    try {
+      const returned = await handler(this);
+      if (isVerdict(returned)) throw returned;
+      if (types.isGeneratorObject(returned)) throw new TypeError(NO_GENERATOR);
+    } finally {
+      this.#hasEnded = true;
+    }
   }
 
   success(): Settlement {

@@ -13,6 +13,12 @@ function stopAll(): void {
   stops.clear();
 }
 
+/** For before anything is started, which nothing could stop if `onStop` threw. */
+export function requireSignal(signal: unknown): void {
+  if (signal && typeof (signal as Partial<AbortSignal>).addEventListener !== "function")
+    throw new TypeError("signal must be an AbortSignal, such as an AbortController's `signal`");
+}
+
 /** Returns the function that undoes this. */
 export function onStop(signal: AbortSignal | undefined, stop: () => void): () => void {
   if (signal) {

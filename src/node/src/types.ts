@@ -11,83 +11,83 @@ export type Outcome = "acked" | "retried" | "failed" | "lapsed" | "skipped";
 
 export interface ClientOptions {
   /** Default: $TQD_SOCKET, or else /run/tqd.sock. */
-  socket?: string;
+  socket?: string | undefined;
   /** Milliseconds without a reply after which requests fail. Default 60,000; 0 is no limit. */
-  timeout?: number;
+  timeout?: number | undefined;
   /** Hears of failed handlers and callbacks, and of lost connections. Default: console.error. */
-  onError?: (error: Error) => void;
+  onError?: ((error: Error) => void) | undefined;
 }
 
 /** Whose queue is meant, if not the caller's own. */
 export interface Owner {
-  uid?: number;
-  gid?: number;
+  uid?: number | undefined;
+  gid?: number | undefined;
 }
 
 export interface When {
-  after?: Duration;
-  at?: Instant;
-  tz?: string;
+  after?: Duration | undefined;
+  at?: Instant | undefined;
+  tz?: string | undefined;
 }
 
 export interface TimerOptions<Data = unknown> extends When {
-  every?: Duration;
-  cron?: string;
-  name?: string;
-  data?: Data;
-  count?: number;
-  until?: Instant;
-  slack?: Duration;
-  jitter?: Duration;
+  every?: Duration | undefined;
+  cron?: string | undefined;
+  name?: string | undefined;
+  data?: Data | undefined;
+  count?: number | undefined;
+  until?: Instant | undefined;
+  slack?: Duration | undefined;
+  jitter?: Duration | undefined;
 }
 
 export interface ScheduleOptions<Data = unknown> extends TimerOptions<Data>, Owner {
-  ifExists?: "replace" | "keep";
-  unique?: Duration;
-  durable?: boolean;
-  maxAttempts?: number;
-  maxLate?: Duration;
+  ifExists?: "replace" | "keep" | undefined;
+  unique?: Duration | undefined;
+  durable?: boolean | undefined;
+  maxAttempts?: number | undefined;
+  maxLate?: Duration | undefined;
 }
 
 export interface One extends Owner {
-  name?: string;
-  id?: number;
+  name?: string | undefined;
+  id?: number | undefined;
 }
 
 export interface Some extends One {
-  names?: readonly string[];
-  ids?: readonly number[];
-  state?: "failed";
+  names?: readonly string[] | undefined;
+  ids?: readonly number[] | undefined;
+  state?: "failed" | undefined;
 }
 
 export interface ListOptions extends One {
-  prefix?: string;
-  state?: State;
-  failing?: boolean;
-  data?: boolean;
+  prefix?: string | undefined;
+  state?: State | undefined;
+  failing?: boolean | undefined;
+  data?: boolean | undefined;
 }
 
 export interface ConfigureOptions extends Owner {
-  paused?: boolean;
-  concurrency?: number;
-  rate?: number;
-  per?: Duration;
-  maxAttempts?: number;
-  backoff?: Duration;
-  maxBackoff?: Duration;
-  history?: number;
-  reset?: boolean;
+  paused?: boolean | undefined;
+  concurrency?: number | undefined;
+  rate?: number | undefined;
+  per?: Duration | undefined;
+  maxAttempts?: number | undefined;
+  backoff?: Duration | undefined;
+  maxBackoff?: Duration | undefined;
+  history?: number | undefined;
+  reset?: boolean | undefined;
 }
 
 export interface WorkOptions extends Owner {
   /** How many jobs run at once. Default 1. */
-  concurrency?: number;
+  concurrency?: number | undefined;
   /** How many jobs are held, running or not. Default: `concurrency`. */
-  prefetch?: number;
+  prefetch?: number | undefined;
   /** How long this process may be unresponsive before its jobs go to another. Default 5 min. */
-  lease?: Duration;
+  lease?: Duration | undefined;
   /** Stops the worker gracefully. Without it, SIGINT and SIGTERM do. */
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
 }
 
 export interface Scheduled {

@@ -16,11 +16,18 @@ function timeToWire(option: string, value: number | Date): number | string {
   return `${Math.ceil(value * 1000)}us`;
 }
 
+/** A promise, a Map or a Date has no keys, and would pass for a job without a name or data. */
+export function requireOptions(options: unknown): asserts options is Message {
+  const kind = Object.prototype.toString.call(options);
+  if (kind !== "[object Object]")
+    throw new TypeError(`options must be an object, not ${kind.slice("[object ".length, -1)}`);
+}
+
 /** Unknown options pass through, for the daemon to refuse by name. */
 export function toWire(options: unknown, fields: Message = {}): Message {
-  if (typeof options !== "object" || !options) throw new TypeError("options must be an object");
+  requireOptions(options);
   for (const option of Object.keys(options)) {
-    let value = (options as Message)[option];
+    let value = options[option];
     if (value === undefined) continue;
     if (DURATIONS.has(option) || INSTANTS.has(option)) {
       if (typeof value === "number" || types.isDate(value)) value = timeToWire(option, value);
@@ -35,6 +42,7 @@ export function toWire(options: unknown, fields: Message = {}): Message {
 export function inQueue(queue: string, options: object): Message {
   if (typeof queue !== "string") throw new TypeError("the queue must be a string");
   const fields = toWire(options);
+  if ((fields.queue ?? queue) !== queue) throw new TypeError("options cannot name another queue");
   fields.queue = queue;
   return fields;
 }

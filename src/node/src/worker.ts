@@ -1,8 +1,8 @@
 // The jobs that a worker holds, from offer to outcome and across connections.
 
-import { GiveUp, Later, Retry, TqdError, mayPass } from "./errors.js";
+import { TqdError, mayPass } from "./errors.js";
 import { Fifo } from "./fifo.js";
-import { Delivery, PLAIN_ACK, type Settlement } from "./job.js";
+import { Delivery, PLAIN_ACK, type Settlement, isVerdict, requireHandler } from "./job.js";
 import { type Context, Keeper, ignore } from "./keeper.js";
 import type { Job, Message, WorkOptions } from "./types.js";
 import { encode, inQueue, toWire } from "./wire.js";
@@ -52,7 +52,8 @@ export class Worker<Data> extends Keeper {
   ) {
     super(context);
     const { concurrency = 1, prefetch = concurrency, lease = DEFAULT_LEASE, ...owner } = options;
-    if (typeof handler !== "function") throw new TypeError("the handler must be a function");
+    requireHandler(handler);
+    if (!Number.isInteger(concurrency)) throw new TypeError("concurrency must be an integer");
     if (!(concurrency >= 1 && prefetch >= concurrency))
       throw new RangeError("concurrency must be at least 1, and prefetch at least concurrency");
     this.#handler = handler;
@@ -172,7 +173,7 @@ export class Worker<Data> extends Keeper {
     let outcome;
     try {
       await Promise.resolve(); // a handler may call back into this worker, as by stopping it
-      await this.#handler(job);
+      await job.run(this.#handler);
       outcome = job.success();
     } catch (error) {
       outcome = this.#failed(job, error);
@@ -184,7 +185,7 @@ export class Worker<Data> extends Keeper {
   }
 
   #failed(job: Delivery<Data>, cause: unknown): Settlement {
-    if (![GiveUp, Retry, Later].some(kind => cause instanceof kind)) {
+    if (!isVerdict(cause)) {
       const which = `${JSON.stringify(job.name ?? job.id)} of queue ${JSON.stringify(job.queue)}`;
       this.context.report(new TqdError(`job ${which} failed`, { cause }));
     }

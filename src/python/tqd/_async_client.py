@@ -8,10 +8,10 @@ import inspect
 import logging
 import os
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from . import _requests, _timers
+from . import _handlers, _requests, _timers
 from ._async_connection import AsyncConnection, stream
 from ._batches import batches, confirmed_ids
 from ._endpoint import Endpoint
@@ -84,26 +84,24 @@ class _Tasks:
         self._context = contextvars.copy_context()
         self._on_closed_loop = on_closed_loop
 
-    def start(self, function: Callable[..., Coroutine[Any, Any, None]], *args: object) -> None:
+    def start(
+        self, function: Callable[..., Coroutine[Any, Any, None]], *args: object,
+        on_cancelled: Callable[..., None] | None = None,
+    ) -> None:
+        def forget(task: asyncio.Task[None]) -> None:
+            self.running.discard(task)
+            if on_cancelled and task.cancelled():
+                on_cancelled(*args)
+
         def create() -> None:
             task = self._loop.create_task(function(*args))
             self.running.add(task)
-            task.add_done_callback(self.running.discard)
+            task.add_done_callback(forget)
 
         try:
             self._loop.call_soon_threadsafe(create, context=self._context)
         except RuntimeError:
             self._on_closed_loop()
-
-
-async def _handle(handler: Callable[[Job], object], job: Job, threads: Executor) -> None:
-    if inspect.iscoroutinefunction(handler):
-        result: object = handler(job)
-    else:
-        run = functools.partial(contextvars.copy_context().run, handler, job)
-        result = await asyncio.get_running_loop().run_in_executor(threads, run)
-    if inspect.isawaitable(result):
-        await result
 
 
 class _Resources:
@@ -118,8 +116,8 @@ class _Resources:
     def timers(self) -> tuple[Timers, Pump]:
         async def call_back(state: TimerState, expiry: Expiry) -> None:
             try:
-                if not state.cancelled and inspect.isawaitable(result := state.callback(expiry)):
-                    await result
+                if not state.cancelled:
+                    await _handlers.complete(state.callback(expiry))
             except Exception:
                 log.exception("a timer's callback failed")
             finally:
@@ -189,25 +187,32 @@ class AsyncClient:
     ) -> None:
         """See `Client.work`. An `async def` handler runs in a task, and any other in a thread.
 
-        Cancelling this also stops it gracefully. Cancelling it again cancels the handlers.
+        Cancelling this also stops it gracefully. Cancelling it again cancels `async def` handlers.
         """
         async def run_job(job: Job) -> None:
             error = None
             try:
-                await _handle(handler, job, threads)
+                await _handlers.call_from_loop(handler, job, threads)
             except BaseException as raised:
                 error = raised
-                if not isinstance(raised, Exception):
+                if not isinstance(raised, (Exception, asyncio.CancelledError)):
                     raise
             finally:
                 pump.submit(functools.partial(worker.finish, job, outcome_of(job, error)))
+
+        def hand_back(job: Job) -> None:
+            """For a task that is cancelled before it begins, as when `asyncio.run` ends."""
+            pump.submit(functools.partial(worker.finish, job, ("release", {})))
 
         async def stop_when_set(event: asyncio.Event) -> None:
             await event.wait()
             pump.stop()
 
+        _handlers.require_handler(handler)
+        if stop is not None and not inspect.iscoroutinefunction(stop.wait):
+            raise TypeError("stop must be an asyncio.Event")  # any other would block the loop
         tasks = _Tasks(lambda: pump.submit(worker.abandon))
-        start = functools.partial(tasks.start, run_job)
+        start = functools.partial(tasks.start, run_job, on_cancelled=hand_back)
         worker: Worker = Worker(start, queue, concurrency, prefetch, lease, uid, gid)
         pump: Pump = Pump(self._endpoint, worker)
         threads = ThreadPoolExecutor(concurrency, "tqd")

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 
 from ._endpoint import READ_SIZE, RECONNECT_PAUSE, Endpoint
 from ._errors import Unavailable, outcome_unknown, refusal
-from ._session import Session
+from ._session import Reader, Session
 from ._wire import Message
 
 # Further tasks wait their turn, which bounds the output buffer.
@@ -23,12 +23,12 @@ async def _connect(endpoint: Endpoint) -> socket.socket:
 async def stream(endpoint: Endpoint, line: bytes, kind: str) -> AsyncIterator[Message]:
     """Sends a request on a connection of its own, and reads events no faster than the caller."""
     loop = asyncio.get_running_loop()
-    session: Session[None] = Session()
+    reader = Reader()
     with await _connect(endpoint) as connection:
         try:
             await loop.sock_sendall(connection, line)
             while True:
-                for _, message in session.receive(await loop.sock_recv(connection, READ_SIZE)):
+                for message in reader.read(await loop.sock_recv(connection, READ_SIZE)):
                     if message.get("ok") is False:
                         raise refusal(message)
                     if message.get("event") == kind:

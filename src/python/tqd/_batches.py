@@ -52,6 +52,10 @@ def batches(
     require_queue(queue)
     batch = None
     for job in jobs:
+        if not isinstance(job, Mapping):
+            raise TypeError(f"a job must be a mapping such as {{'data': ...}}, not {job!r:.50}")
+        if job.get("queue", queue) != queue:
+            raise ValueError("a job cannot name another queue")
         shared = convert({**options, **job, "queue": queue})
         shared.setdefault("data", None)  # the payloads give the batch its length
         columns = [column for column in _COLUMNS if column in shared]

@@ -8,11 +8,11 @@ import logging
 import os
 import threading
 from collections import deque
-from collections.abc import Awaitable, Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from queue import SimpleQueue
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from . import _requests, _timers
+from . import _handlers, _requests, _timers
 from ._batches import batches, confirmed_ids
 from ._connection import Connection
 from ._endpoint import Endpoint
@@ -64,23 +64,13 @@ def _timing(build: Callable[P, TimerState]) -> Callable[Concatenate["Client", P]
     return method
 
 
-def _call(function: Callable[[T], object], argument: T) -> None:
-    """A coroutine that nobody ran would pass for work that is done."""
-    async def wait(awaitable: Awaitable[object]) -> None:
-        await awaitable
-
-    result = function(argument)
-    if result is not None and inspect.isawaitable(result):
-        asyncio.run(wait(result))
-
-
 def _run_callbacks(
     expiries: "SimpleQueue[tuple[TimerState, Expiry] | None]", timers: Timers, pump: Pump
 ) -> None:
     for state, expiry in iter(expiries.get, None):
         try:
             if not state.cancelled:
-                _call(state.callback, expiry)
+                _handlers.call(state.callback, expiry)
         except BaseException:
             log.exception("a timer's callback failed")
         pump.submit(functools.partial(timers.called, state))
@@ -180,23 +170,32 @@ class Client:
         A job is acknowledged if the handler returns, and retried if it raises. After SIGINT,
         SIGTERM, `stop.set()` or `close()`, this returns once the running jobs have ended.
         """
+        _handlers.require_handler(handler)
+        _handlers.require_no_loop(handler)
+        if stop is not None and inspect.iscoroutinefunction(stop.wait):
+            raise TypeError("stop must be a threading.Event")
+        process = os.getpid()
         jobs: SimpleQueue[Job | None] = SimpleQueue()
         worker = Worker(jobs.put, queue, concurrency, prefetch, lease, uid, gid)
         pump = Pump(self._endpoint, worker)
         pump.done.add_done_callback(lambda _: jobs.put(None))
         exits: builtins.list[BaseException] = []
 
+        def run_job(job: Job) -> BaseException | None:
+            try:
+                _handlers.call(handler, job)
+            except BaseException as error:
+                if os.getpid() != process:  # a child that the handler has forked is on its way out
+                    raise
+                if not isinstance(error, (Exception, asyncio.CancelledError)):
+                    exits.append(error)
+                    pump.stop()
+                return error
+            return None
+
         def run_jobs() -> None:
             for job in iter(jobs.get, None):
-                try:
-                    _call(handler, job)
-                except BaseException as error:
-                    if not isinstance(error, (Exception, asyncio.CancelledError)):
-                        exits.append(error)
-                        pump.stop()
-                    pump.submit(functools.partial(worker.finish, job, outcome_of(job, error)))
-                else:
-                    pump.submit(functools.partial(worker.finish, job, outcome_of(job, None)))
+                pump.submit(functools.partial(worker.finish, job, outcome_of(job, run_job(job))))
             jobs.put(None)
 
         with running_worker(pump, self._resources().pumps):
@@ -207,9 +206,10 @@ class Client:
                 if stop:
                     _start_thread(_stop_when_set, stop, pump)
                 run_jobs()
-            except BaseException:  # from the program's own signal handler
-                pump.stop()
-                run_jobs()
+            except BaseException:  # from the program's own signal handler, or in such a child
+                if os.getpid() == process:
+                    pump.stop()
+                    run_jobs()
                 raise
         pump.done.result()
         if exits:

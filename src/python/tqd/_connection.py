@@ -1,6 +1,5 @@
 """A blocking connection, which one thread uses at a time."""
 
-import contextlib
 import socket
 import time
 from collections import deque
@@ -8,7 +7,7 @@ from collections.abc import Iterator
 
 from ._endpoint import READ_SIZE, RECONNECT_PAUSE, Endpoint
 from ._errors import Unavailable, outcome_unknown
-from ._session import Session
+from ._session import Reader
 from ._wire import Message
 
 
@@ -19,7 +18,7 @@ class Connection:
         self._endpoint = endpoint
         self._timeout = timeout
         self._socket: socket.socket | None = None
-        self._session: Session[None] = Session()
+        self._reader = Reader()
         self._messages: deque[Message] = deque()
 
     def __del__(self) -> None:
@@ -55,7 +54,7 @@ class Connection:
         while not (connected := self._endpoint.try_connect()):
             time.sleep(RECONNECT_PAUSE)
         connected.settimeout(self._timeout)
-        self._socket, self._session, self._messages = connected, Session(), deque()
+        self._socket, self._reader, self._messages = connected, Reader(), deque()
 
     def _close(self) -> None:
         if self._socket:
@@ -65,14 +64,15 @@ class Connection:
     def _send(self, line: bytes) -> bool:
         """Returns whether any of the line went out."""
         sent = 0
-        with contextlib.suppress(ConnectionError):
+        try:
             while self._socket and sent < len(line):
                 sent += self._socket.send(line[sent:], socket.MSG_NOSIGNAL)
+        except ConnectionError:
+            pass
         return sent > 0
 
     def _receive(self) -> Message:
         assert self._socket
         while not self._messages:
-            chunk = self._socket.recv(READ_SIZE)
-            self._messages.extend(message for _, message in self._session.receive(chunk))
+            self._messages.extend(self._reader.read(self._socket.recv(READ_SIZE)))
         return self._messages.popleft()

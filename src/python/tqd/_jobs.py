@@ -52,6 +52,8 @@ def _chaining(
 ) -> Callable[Concatenate["Job", P], None]:
     def chain(job: "Job", /, *args: P.args, **kwargs: P.kwargs) -> None:
         """Like `schedule`, but in one commit with this job's success, and not otherwise."""
+        if job._has_ended:
+            raise RuntimeError("chain was called after the handler had ended; is an await missing?")
         request = decode(schedule(*args, **kwargs).line)  # a checked copy
         del request["op"]
         job._chained.append(request)
@@ -74,10 +76,14 @@ class Job(Expiry):
     def __init__(self, raw: Message) -> None:
         super().__init__(raw)
         self._chained: list[Message] = []
+        self._has_ended = False
 
 
 def _text(value: object) -> str:
-    return str(value).encode(errors="backslashreplace").decode()
+    try:
+        return str(value).encode(errors="backslashreplace").decode()
+    except Exception:  # the job needs its outcome all the same
+        return f"<unprintable {type(value).__name__}>"
 
 
 def outcome_of(job: Job, error: BaseException | None) -> Settlement:
@@ -85,6 +91,7 @@ def outcome_of(job: Job, error: BaseException | None) -> Settlement:
 
     The handler's thread calls this: it logs, and runs the exception's own code.
     """
+    job._has_ended = True
     result = None if job.result is None else _text(job.result)[-_MAX_TEXT:]
     if error is None:
         return "ack", {"result": result, "then": job._chained or None}

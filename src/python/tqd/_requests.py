@@ -20,6 +20,8 @@ _PAGE = 1000
 class Call(Generic[T]):
     """A request line, and how to read its reply."""
 
+    __slots__ = "line", "_read"
+
     def __init__(self, line: bytes, read: Callable[[Message], T]) -> None:
         self.line = line
         self._read = read

@@ -10,16 +10,18 @@ from zoneinfo import ZoneInfo
 Message: TypeAlias = dict[str, Any]
 Duration: TypeAlias = timedelta | float | str
 Instant: TypeAlias = datetime | date | float | str
-Zone: TypeAlias = ZoneInfo | str
+Zone: TypeAlias = ZoneInfo | timezone | str
 
 MICROSECOND = timedelta(microseconds=1)
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _CONTAINERS = (dict, list, tuple)
+_PLAIN = frozenset((str, int, float, bool))
 
 # Text stays UTF-8: escapes would count up to three times as much against the payload limit.
 _dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
-_loads = json.JSONDecoder().decode
-_loads_long = json.JSONDecoder(parse_int=lambda digits: int(Decimal(digits))).decode
+# The daemon puts no space around a message, and `decode` would spend time looking for some.
+_loads = json.JSONDecoder().raw_decode
+_loads_long = json.JSONDecoder(parse_int=lambda digits: int(Decimal(digits))).raw_decode
 
 
 def to_json(value: object) -> bytes:
@@ -50,27 +52,37 @@ def _time_text(field: str, value: date, has_zone: bool) -> str:
     return value.isoformat()
 
 
+def _zone_name(zone: ZoneInfo | timezone) -> str:
+    if isinstance(zone, ZoneInfo):
+        return str(zone)
+    if zone != timezone.utc:
+        raise ValueError(f"tz takes a zone, such as ZoneInfo('Asia/Tokyo'), not the offset {zone}")
+    return "UTC"
+
+
+def _converted(field: str, value: object, fields: Mapping[str, Any]) -> object:
+    if field == "data":
+        try:
+            _check_payload(value)
+        except RecursionError:
+            raise ValueError("data contains itself, or is nested too deeply") from None
+    elif isinstance(value, timedelta):
+        return f"{value // MICROSECOND}us"
+    elif isinstance(value, date):
+        return _time_text(field, value, fields.get("tz") is not None)
+    elif isinstance(value, (ZoneInfo, timezone)):
+        return _zone_name(value)
+    elif isinstance(value, (set, frozenset, range)):
+        return list(value)
+    return value
+
+
 def convert(fields: Mapping[str, Any]) -> Message:
     """Leaves out the fields that are None, and spells times as the daemon reads them."""
-    message: Message = {}
-    for field, value in fields.items():
-        if value is None:
-            continue
-        if field == "data":
-            try:
-                _check_payload(value)
-            except RecursionError:
-                raise ValueError("data contains itself, or is nested too deeply") from None
-        elif isinstance(value, timedelta):
-            value = f"{value // MICROSECOND}us"
-        elif isinstance(value, date):
-            value = _time_text(field, value, fields.get("tz") is not None)
-        elif isinstance(value, ZoneInfo):
-            value = str(value)
-        elif isinstance(value, (set, frozenset, range)):
-            value = list(value)
-        message[field] = value
-    return message
+    return {
+        field: value if type(value) in _PLAIN else _converted(field, value, fields)
+        for field, value in fields.items() if value is not None
+    }
 
 
 def encode(op: str, fields: Mapping[str, Any]) -> bytes:
@@ -80,10 +92,10 @@ def encode(op: str, fields: Mapping[str, Any]) -> bytes:
 def decode(line: bytes) -> Message:
     message: Message
     try:
-        message = _loads(line.decode())
+        message, _ = _loads(line.decode())
     except ValueError:
         # int() refuses more than 4,300 digits, which a client in another language can store.
-        message = _loads_long(line.decode())
+        message, _ = _loads_long(line.decode())
     return message
 
 

@@ -131,8 +131,7 @@ bool cron_item_parse(CronField field, Span text, CronItem *item, Problem *proble
     *item = (CronItem){.field = field, .text = text, .step = 1, .week = -1};
     Reader reader = {item, &CRON_FIELD_RULES[field], text, problem};
     if (text.length == 0)
-        return problem_set(problem, "the %s field has a stray comma: write lists without spaces",
-                           reader.rule->name);
+        return problem_set(problem, "there is a stray comma: write lists without spaces");
     return take_item(&reader) && (reader.rest.length == 0 || refuse_form(&reader));
 }
 

@@ -118,6 +118,7 @@ static const char *const REFUSALS[][2] = {
     {"0 0 0 * * ? 2032-2030", "backwards"},
     {"*/0 * * * *", "step of 1 or more"},
     {"1, 2 * * * *", "comma"},
+    {"0 9 * * 1, 3", "there is a stray comma"},
     {"* * * * 5#6", "from 1 to 5"},
     {"* * * * L", "day of week field"},
     {"* * 1-5W * *", "day of month field"},

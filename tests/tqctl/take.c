@@ -63,3 +63,12 @@ TEST(it_goes_on_after_the_daemon_was_killed) {
     ck_assert_int_eq(process_wait(taker)->status, 0);
     assert_contains(taker->err, "reconnected");
 }
+
+TEST(a_mistyped_queue_gets_a_hint_before_the_wait) {
+    test_daemon();
+    shell("tqctl schedule nightly --after 1h");
+    Process *taker = shell_start("exec tqctl take nigthly --count 1");
+    AWAIT(strstr(process_err(taker), "did you mean \"nightly\""));
+    shell("tqctl schedule nigthly a --after 0");
+    assert_contains(process_wait(taker)->out, "name=a");
+}

@@ -1,5 +1,6 @@
 /* take: an expiry is acknowledged only once its line has left this process. */
 #include "tqctl/commands/follow.h"
+#include "tqctl/common/survey.h"
 
 #define DEFAULT_PREFETCH 128
 #define EXTENSIONS_PER_LEASE 3
@@ -45,6 +46,7 @@ static Status run_take(const Arguments *arguments) {
     };
     Micros lease = option_lease(arguments);
     tq_request_set_micros(take.subscribe, "lease", lease);
+    survey_hint_alone(arguments->operands[0], arguments);
     Status status =
         follower_run(&(Follower){arguments, &hooks, &take, .period = lease / EXTENSIONS_PER_LEASE});
     tq_request_free(take.subscribe);

@@ -19,9 +19,7 @@ static void observe(Follower *follower) {
 static Status run_watch(const Arguments *arguments) {
     static const FollowerHooks hooks = {.on_connect = observe};
     TqRequest *request = request_for_queue("observe", arguments->operands[0], arguments);
-    TqClient *client = daemon_connect(arguments);
-    survey_hint(client, arguments->operands[0], arguments);
-    tq_close(client);
+    survey_hint_alone(arguments->operands[0], arguments);
     Status status = follower_run(&(Follower){arguments, &hooks, .context = request});
     tq_request_free(request);
     return status;

@@ -71,6 +71,12 @@ void survey_hint(TqClient *client, const char *queue, const Arguments *arguments
     queues_free(&queues);
 }
 
+void survey_hint_alone(const char *queue, const Arguments *arguments) {
+    TqClient *client = daemon_connect(arguments);
+    survey_hint(client, queue, arguments);
+    tq_close(client);
+}
+
 long long survey_count(TqClient *client, const char *queue, const char *figure,
                        const Arguments *arguments) {
     Queues queues = survey_queues(client);

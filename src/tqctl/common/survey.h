@@ -17,6 +17,8 @@ bool survey_chooses(const Arguments *arguments, const char *name, const TqMessag
 bool survey_doubts(const Queues *queues, const char *queue, const Arguments *arguments);
 /* The same, for a command that found nothing in `queue`, unless it is to be quiet. */
 void survey_hint(TqClient *client, const char *queue, const Arguments *arguments);
+/* On a connection of its own, for a command that is about to wait on `queue`. */
+void survey_hint_alone(const char *queue, const Arguments *arguments);
 
 /* One of a queue's figures in "stats", such as "leased". */
 long long survey_count(TqClient *client, const char *queue, const char *figure,

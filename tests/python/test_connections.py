@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import threading
+from datetime import timedelta
 
 import tqd
 from support import PATIENCE, DaemonTest, in_thread, until
@@ -82,6 +83,11 @@ class Connections(DaemonTest):
         self.daemon.process.send_signal(signal.SIGCONT)
         self.client.ping()
         self.assertEqual(client.request("ping", tag="second")["tag"], "second")
+
+    def test_a_timeout_is_checked_before_any_request(self):
+        self.connect(timeout=timedelta(minutes=1)).ping()
+        for timeout in "5s", 0:
+            self.assertRaisesRegex(ValueError, "timeout", self.connect, timeout=timeout)
 
     def test_a_connection_that_is_turned_away_says_why(self):
         self.daemon.restart("--user-connections", "1")

@@ -205,7 +205,7 @@ class Slips(DaemonTest):
         for job in jobs:
             self.assertRaisesRegex(RuntimeError, "had ended", job.chain, "next", after=0)
 
-    def test_a_worker_that_could_not_work_or_stop_takes_no_job(self):
+    def test_a_worker_that_is_stopped_or_could_not_work_takes_no_job(self):
         def generator(job):
             yield
 
@@ -220,6 +220,11 @@ class Slips(DaemonTest):
                 self.client.work("q", bool, stop=asyncio.Event())
             with self.assertRaisesRegex(TypeError, "asyncio.Event"):
                 await client.work("q", bool, stop=threading.Event())
+            stopped, async_stopped = threading.Event(), asyncio.Event()
+            stopped.set()
+            async_stopped.set()
+            self.client.work("q", bool, stop=stopped)
+            await client.work("q", bool, stop=async_stopped)
 
         self.due(1)
         asyncio.run(main())

@@ -9,12 +9,13 @@ import logging
 import os
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from . import _handlers, _requests, _timers
 from ._async_connection import AsyncConnection, stream
 from ._batches import batches, confirmed_ids
-from ._endpoint import Endpoint
+from ._endpoint import Endpoint, timeout_seconds
 from ._jobs import DEFAULT_LEASE, Job, Worker, outcome_of
 from ._pump import Pump
 from ._records import Expiry, Observation
@@ -142,10 +143,11 @@ class AsyncClient:
     requests. A request whose task is cancelled may still be carried out."""
 
     def __init__(
-        self, socket: "str | os.PathLike[str] | None" = None, *, timeout: float | None = 60
+        self, socket: "str | os.PathLike[str] | None" = None, *,
+        timeout: timedelta | float | None = 60,
     ) -> None:
         self._endpoint = Endpoint(socket)
-        self._timeout = timeout
+        self._timeout = timeout_seconds(timeout)
         self._by_loop: dict[asyncio.AbstractEventLoop, _Resources] = {}
 
     schedule = _method(_requests.schedule)
@@ -219,6 +221,8 @@ class AsyncClient:
         if stop:
             tasks.start(stop_when_set, stop)
         with running_worker(pump, self._resources().pumps):
+            if stop and stop.is_set():
+                pump.stop()
             pump.start()
             try:
                 await asyncio.wrap_future(pump.done)

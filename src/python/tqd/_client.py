@@ -9,13 +9,14 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from datetime import timedelta
 from queue import SimpleQueue
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from . import _handlers, _requests, _timers
 from ._batches import batches, confirmed_ids
 from ._connection import Connection
-from ._endpoint import Endpoint
+from ._endpoint import Endpoint, timeout_seconds
 from ._jobs import DEFAULT_LEASE, Job, Worker, outcome_of
 from ._pump import Pump
 from ._records import Expiry, Observation
@@ -117,10 +118,11 @@ class Client:
     """
 
     def __init__(
-        self, socket: "str | os.PathLike[str] | None" = None, *, timeout: float | None = 60
+        self, socket: "str | os.PathLike[str] | None" = None, *,
+        timeout: timedelta | float | None = 60,
     ) -> None:
         self._endpoint = Endpoint(socket)
-        self._timeout = timeout
+        self._timeout = timeout_seconds(timeout)
         # By process id, as servers that fork from C run none of Python's fork hooks.
         self._by_process: dict[int, _Resources] = {}
 
@@ -199,6 +201,8 @@ class Client:
             jobs.put(None)
 
         with running_worker(pump, self._resources().pumps):
+            if stop and stop.is_set():
+                pump.stop()
             pump.start()
             try:
                 for _ in range(concurrency - 1):

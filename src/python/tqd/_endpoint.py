@@ -5,6 +5,7 @@ import os
 import socket
 import time
 import weakref
+from datetime import timedelta
 
 from ._errors import Unavailable
 
@@ -24,6 +25,14 @@ def _close_inherited() -> None:
 
 
 os.register_at_fork(after_in_child=_close_inherited)
+
+
+def timeout_seconds(timeout: timedelta | float | None) -> float | None:
+    """Checks it early: a bad one would raise only once a request had been sent."""
+    seconds = timeout.total_seconds() if isinstance(timeout, timedelta) else timeout
+    if seconds is not None and not (isinstance(seconds, (int, float)) and seconds > 0):
+        raise ValueError(f"timeout must be positive seconds, a timedelta or None, not {timeout!r}")
+    return seconds
 
 
 class Endpoint:

@@ -149,3 +149,12 @@ TEST(a_rate_does_not_strand_what_was_held_for_reclaiming) {
     machine_run_for(&story->machine, 2 * SECOND);
     ck_assert_int_eq(story->count, 3);
 }
+
+TEST(an_extra_run_that_fails_is_no_missed_expiry) {
+    Story *story = story_begin_with("'every':60,'name':'n','queue':'q','max_attempts':1");
+    story->acknowledges = false;
+    story_ask(story, "{'op':'trigger','queue':'q','name':'n'}");
+    story_ask(story, "{'op':'retry','receipt':%lld}", (long long)story_latest(story)->receipt);
+    story_expect_event_in(story, MINUTE);
+    ck_assert_int_eq(story_latest(story)->missed, 0);
+}

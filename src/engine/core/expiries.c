@@ -173,7 +173,8 @@ void expiry_count_failure(Queue *queue, Timer *timer) {
 
 void expiry_carry_missed(const Delivery *delivery) {
     if (timer_repeats(delivery->timer))
-        missed_add(&timer_plan(delivery->timer)->missed, delivery->owed.expiry.missed + 1);
+        missed_add(&timer_plan(delivery->timer)->missed,
+                   delivery->owed.expiry.missed + !delivery->owed.extra);
 }
 
 void expiry_fold(Transaction *transaction, Delivery *delivery, Work *work) {

@@ -30,6 +30,7 @@ void expiry_supersede(Transaction *transaction, Delivery *delivery);
 void expiry_inherit(Queue *queue, Timer *timer, Timer *heir);
 void expiry_forget_former_id(Queue *queue, Delivery *delivery);
 
-/* Has the next event count this expiry, and those that it stood for, as missed. */
+/* Has the next event count this expiry, and those that it stood for, as missed. An extra one was
+ * not in the schedule, and so is not. */
 void expiry_carry_missed(const Delivery *delivery);
 void expiry_count_failure(Queue *queue, Timer *timer);

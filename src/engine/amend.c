@@ -69,19 +69,19 @@ static bool amend(const Amending *job, Timer *timer, const Name *name, size_t in
     return outcome != UNFINISHED;
 }
 
-static const Delivery *live_namesake(const Queue *queue, Name name) {
-    for (NamesakeKind kind = 0; kind < NAMESAKE_KINDS; kind++)
-        for (const Delivery *old = NULL; (old = namesake_next(queue, name, kind, old));)
+static const Delivery *live_predecessor(const Queue *queue, Name name) {
+    for (PredecessorKind kind = 0; kind < PREDECESSOR_KINDS; kind++)
+        for (const Delivery *old = NULL; (old = predecessor_next(queue, name, kind, old));)
             if (!old->is_cancelled)
                 return old;
     return NULL;
 }
 
 /* One name can have any number of them, so even a list may have to yield. */
-static bool cancel_namesakes(const Amending *job, Name name) {
+static bool cancel_predecessors(const Amending *job, Name name) {
     const Queue *queue = queue_of(job->scope);
     const Delivery *old;
-    for (int done = 0; queue->namesakes.root && (old = live_namesake(queue, name)); done++) {
+    for (int done = 0; queue->predecessors.root && (old = live_predecessor(queue, name)); done++) {
         if (done > 0 && *job->work <= 0)
             return yield(job);
         if (!amend(job, old->timer, NULL, 0))
@@ -94,7 +94,7 @@ static bool amend_listed_one(const Amending *job, Name name, size_t index) {
     const Amendment *amendment = job->amendment;
     Scope *scope = job->scope;
     if (amendment->names && amendment->kind == CANCEL_TIMERS && scope->is_queue &&
-        !cancel_namesakes(job, name))
+        !cancel_predecessors(job, name))
         return false;
     Timer *timer = amendment->names ? scope_find_name(scope, name)
                                     : scope_find_id(scope, amendment->ids[index]);

@@ -38,7 +38,7 @@ static Outcome store_settings(Transaction *transaction, const Settings *settings
     if (queue->policy)
         image = policy_image(queue->policy);
     image.settings = *settings;
-    if (transaction_throttle(transaction, queue->founder))
+    if (transaction_throttle(transaction, queue->payer))
         return UNFINISHED;
     Outcome outcome = transaction_admit(transaction, 1, RECORD_SETTINGS_BOUND, refusal);
     if (outcome != DONE)

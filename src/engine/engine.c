@@ -83,14 +83,14 @@ Zones *engine_zones(const Engine *engine) {
     return engine->zones;
 }
 
-static void refile_calendars(Engine *engine, bool correction) {
+static void rearm_calendars(Engine *engine, bool correction) {
     for (TreapNode *node = engine->scopes.first; node; node = treap_next(node))
         if (scope_at(node)->cron_count)
-            scope_refile(scope_at(node), correction);
+            scope_rearm(scope_at(node), correction);
 }
 
 void engine_recalculate(Engine *engine) {
-    refile_calendars(engine, false);
+    rearm_calendars(engine, false);
 }
 
 /* After a step forward, calendar timers are simply overdue. */
@@ -100,7 +100,7 @@ static void note_step(Engine *engine, Micros step) {
     if (step > 0)
         return;
     engine->ids.at_setback = engine->ids.next;
-    refile_calendars(engine, step < -CLOCK_CORRECTION);
+    rearm_calendars(engine, step < -CLOCK_CORRECTION);
 }
 
 static Scope *scope_of_lane(TimerLane *lane) {

@@ -2,8 +2,8 @@
  * Walks over the timers that a client may see.
  *
  * A scope is walked twice. First come the timers that no name leads to, by id. Then come the names,
- * each with its mergeable namesakes and last its holder. So a name that is replaced again and again
- * is met once, and so is a timer that loses its name during the walk.
+ * each with its mergeable predecessors and last its holder. So a name that is replaced again and
+ * again is met once, and so is a timer that loses its name during the walk.
  */
 #include <sys/param.h>
 
@@ -57,17 +57,17 @@ static Timer *next_holder(const Scope *scope, uint64_t *rank) {
     return best;
 }
 
-static TreapNode *namesakes_from(const Scope *scope, uint64_t rank) {
-    return scope->is_queue
-               ? treap_lower_bound(&queue_of(scope)->namesakes, (int64_t)(rank * NAMESAKE_KINDS))
-               : NULL;
+static TreapNode *predecessors_from(const Scope *scope, uint64_t rank) {
+    return scope->is_queue ? treap_lower_bound(&queue_of(scope)->predecessors,
+                                               (int64_t)(rank * PREDECESSOR_KINDS))
+                           : NULL;
 }
 
-/* The mergeable namesake of that rank with the lowest id above `last_id`, or NULL. */
-static Timer *next_namesake(const Scope *scope, uint64_t rank, TimerId last_id) {
+/* The mergeable predecessor of that rank with the lowest id above `last_id`, or NULL. */
+static Timer *next_predecessor(const Scope *scope, uint64_t rank, TimerId last_id) {
     Timer *best = NULL;
-    for (TreapNode *node = namesakes_from(scope, rank);
-         node && (uint64_t)node->key <= rank * NAMESAKE_KINDS + NAMESAKE_MERGEABLE;
+    for (TreapNode *node = predecessors_from(scope, rank);
+         node && (uint64_t)node->key <= rank * PREDECESSOR_KINDS + PREDECESSOR_MERGEABLE;
          node = treap_next(node)) {
         const Delivery *old = CONTAINER_OF(node, Delivery, in_index);
         if (old->owed.mergeable && !old->is_cancelled && old->timer->id > last_id &&
@@ -84,12 +84,13 @@ static bool step_by_name(const Scope *scope, uint64_t last_rank, ListingPlace *p
         return false;
     uint64_t holder_rank = place->rank;
     Timer *holder = next_holder(scope, &holder_rank);
-    const TreapNode *namesake = namesakes_from(scope, place->rank);
-    uint64_t rank = MIN(holder_rank, namesake ? (uint64_t)namesake->key / NAMESAKE_KINDS : NO_RANK);
+    const TreapNode *predecessor = predecessors_from(scope, place->rank);
+    uint64_t rank =
+        MIN(holder_rank, predecessor ? (uint64_t)predecessor->key / PREDECESSOR_KINDS : NO_RANK);
     if (rank > last_rank)
         return false;
-    *found = namesake
-                 ? next_namesake(scope, rank, rank == place->rank ? place->last_id - BY_NAME : 0)
+    *found = predecessor
+                 ? next_predecessor(scope, rank, rank == place->rank ? place->last_id - BY_NAME : 0)
                  : NULL;
     place->rank = rank + !*found;
     place->last_id = BY_NAME + (*found ? (*found)->id : 0);
@@ -130,7 +131,7 @@ static void describe(const Scope *scope, const Timer *timer, Entry *entry) {
     timer_image(scope, timer, &entry->image);
     entry->state = timer_state(scope, timer);
     entry->started = entry->state == STATE_LEASED ? delivery_of(queue_of(scope), timer)->since : 0;
-    entry->standing = history_standing(timer);
+    entry->summary = history_summary(timer);
 }
 
 static Outcome next_in(Client *client, const Scope *scope, const Filter *filter,

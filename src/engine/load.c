@@ -56,7 +56,7 @@ const Zone *engine_start(Engine *engine, bool kept_connections) {
             history_pin_loaded(queue_of(scope));
         /* Zones and the clock may have changed since the records were written. */
         if (scope->cron_count)
-            scope_refile(scope, engine->loading.was_corrected);
+            scope_rearm(scope, engine->loading.was_corrected);
         scope_wake(scope);
     }
     return engine->loading.missing_zone;

@@ -39,7 +39,7 @@ typedef struct Entry {
     TimerImage image;
     TimerState state;
     Micros started; /* of the run, while it is leased */
-    Standing standing;
+    RunSummary summary;
 } Entry;
 
 /* The next match, or an entry with id 0 at the end. */

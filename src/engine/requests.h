@@ -15,7 +15,7 @@ typedef struct ScheduleOrder {
     const Span *names;    /* one each; an empty one for no name */
     const Span *payloads; /* one each, or NULL for the image's */
     const Moment *times;  /* one each, before jitter; NEVER for a calendar's own first */
-    Standing standing;    /* of a restored timer */
+    RunSummary summary;   /* of a restored timer */
     bool keep;
     bool restarts; /* `after` was given: under replace, a repeating timer starts anew */
     bool exact;    /* the image is complete, with its time and jitter: `times` is not used */
@@ -84,16 +84,16 @@ void engine_unsubscribe(Client *client, QueueAddress address);
 bool engine_observe(Client *client, QueueAddress address, Refusal *refusal);
 void engine_unobserve(Client *client, QueueAddress address);
 
-/* How the holder of a delivery ends its run. */
-typedef struct Verdict {
-    Happening outcome; /* a run's outcome, or RELEASED */
+/* How a run ends. */
+typedef struct RunResult {
+    EventKind outcome; /* a run's outcome, or RELEASED */
     Micros wait;       /* before the next offer; NEVER for the default */
     Span reason;
     Span result;
-} Verdict;
+} RunResult;
 
 typedef struct Settlement {
-    Verdict verdict;
+    RunResult ending;
     size_t count;
     const uint64_t *receipts;
     size_t then_count; /* with one receipt: timers to make in the same commit, one to an order */

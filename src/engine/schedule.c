@@ -8,9 +8,9 @@ static const Delivery *find_imported(Engine *engine, const ScheduleOrder *order)
     if (!queue)
         return NULL;
     Name name = scope_name(&queue->scope, order->names[0]);
-    for (NamesakeKind kind = 0; kind < NAMESAKE_KINDS; kind++) {
+    for (PredecessorKind kind = 0; kind < PREDECESSOR_KINDS; kind++) {
         const Delivery *old = NULL;
-        for (int i = 0; i < PREFETCH_GROUP && (old = namesake_next(queue, name, kind, old)); i++)
+        for (int i = 0; i < PREFETCH_GROUP && (old = predecessor_next(queue, name, kind, old)); i++)
             if (!old->is_cancelled && old->owed.expiry.due == owed->expiry.due &&
                 span_equal(timer_data(old->timer), order->image.spec.data))
                 return old;

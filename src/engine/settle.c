@@ -20,13 +20,13 @@ static void report_on_subscribed_queues(Transaction *transaction, Client *client
 }
 
 /* False if the client has to wait for the disk. */
-static bool weigh_records(Transaction *transaction, Client *client, const Settlement *settlement,
-                          size_t *size) {
+static bool add_record_sizes(Transaction *transaction, Client *client, const Settlement *settlement,
+                             size_t *size) {
     for (size_t i = 0; i < settlement->count; i++) {
         const Delivery *delivery = subscriptions_find_receipt(client, settlement->receipts[i]);
         if (!delivery)
             continue;
-        transaction_touch(transaction, delivery->holder->queue);
+        transaction_touch(transaction, delivery->subscription->queue);
         /* Retries and repeating timers could otherwise fill the journal of a stuck disk for ever.
          */
         if (delivery->timer->durable &&
@@ -40,12 +40,12 @@ static bool weigh_records(Transaction *transaction, Client *client, const Settle
 
 /* Returns whether it counts. Only a plain ack does for a cancelled timer. */
 static bool settle(Transaction *transaction, Delivery *delivery, const Settlement *settlement) {
-    Happening outcome = settlement->verdict.outcome;
+    EventKind outcome = settlement->ending.outcome;
     bool counts = !delivery->is_cancelled ||
                   ((outcome == ACKED || outcome == SKIPPED) && !settlement->then_count);
-    transaction_touch(transaction, delivery->holder->queue);
+    transaction_touch(transaction, delivery->subscription->queue);
     transaction->reports |= delivery->timer->durable;
-    run_end(transaction, delivery, settlement->verdict);
+    run_end(transaction, delivery, settlement->ending);
     return counts;
 }
 
@@ -68,7 +68,7 @@ static Outcome make_followers(Transaction *transaction, const Delivery *delivery
 static Outcome prepare(Transaction *transaction, Client *client, const Settlement *settlement,
                        ScheduleResult *scheduled, Refusal *refusal) {
     size_t size = 0;
-    if (!weigh_records(transaction, client, settlement, &size))
+    if (!add_record_sizes(transaction, client, settlement, &size))
         return UNFINISHED;
     const Delivery *delivery =
         settlement->then_count ? subscriptions_find_receipt(client, settlement->receipts[0]) : NULL;
@@ -98,8 +98,8 @@ Outcome engine_settle(Client *client, const Settlement *settlement, uint64_t *se
 bool engine_extend(Client *client, uint64_t receipt) {
     Delivery *delivery = subscriptions_find_receipt(client, receipt);
     if (delivery)
-        state_enter(delivery->holder->queue, delivery, LEASED,
-                    subscription_lease_end(delivery->holder));
+        state_enter(delivery->subscription->queue, delivery, LEASED,
+                    subscription_lease_end(delivery->subscription));
     return delivery != NULL;
 }
 
@@ -124,9 +124,9 @@ static bool reclaim(Transaction *transaction, Subscription *subscription, const 
     Delivery *delivery = delivery_of(queue, timer);
     if (!delivery || !offer_can_reclaim(queue, delivery, claim->due))
         return true;
-    if (!delivery->holder && !offer_reclaim(transaction, delivery, subscription, claim->due))
+    if (!delivery->subscription && !offer_reclaim(transaction, delivery, subscription, claim->due))
         return false;
-    *receipt = delivery->holder == subscription ? delivery->receipt : 0;
+    *receipt = delivery->subscription == subscription ? delivery->receipt : 0;
     return true;
 }
 

@@ -78,7 +78,7 @@ static void put_scattered(const Writing *writing, const Timer *timer) {
     const Delivery *delivery = delivery_of(queue_of(writing->scope), timer);
     const Attachments *pins = attachments_of(timer);
     if (delivery && (delivery->owed.state != READY || delivery->is_blocked) &&
-        !(delivery->holder && delivery->holder->client->outlet))
+        !(delivery->subscription && delivery->subscription->client->outlet))
         put_timer(writing, timer);
     if (pins && pins->latest_run && !pins->latest_run->is_recent)
         put_run(writing->out, pins->latest_run);

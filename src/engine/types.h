@@ -35,7 +35,7 @@ typedef enum Departure {
 
 /* An expiry for a client to act on, or something that an observer is told of one. */
 typedef struct Event {
-    Happening what; /* to an observer */
+    EventKind what; /* to an observer */
     TimerId id;
     Span name;
     Span data;
@@ -79,11 +79,11 @@ typedef struct Filter {
 } Filter;
 
 /* How a repeating timer has fared. */
-typedef struct Standing {
+typedef struct RunSummary {
     Micros last_run; /* when its latest run ended, or 0 if none is known */
-    Happening last_outcome;
+    EventKind last_outcome;
     Span failure; /* the reason of its latest failure, while it is failing */
-} Standing;
+} RunSummary;
 
 /* Batches of changes are numbered from 1. */
 typedef uint64_t BatchNumber;

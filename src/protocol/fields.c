@@ -96,7 +96,7 @@ const char *const state_names[STATE_COUNT] = {
 const char *const clock_names[CLOCK_COUNT] = {
     [ELAPSED] = "elapsed", [WALL] = "wall", [CARRIED] = "elapsed"};
 
-const char *const happening_names[HAPPENING_COUNT] = {
+const char *const event_kind_names[EVENT_KIND_COUNT] = {
     [ACKED] = "acked",     [RETRIED] = "retried",   [GIVEN_UP] = "failed",
     [LAPSED] = "lapsed",   [SKIPPED] = "skipped",   [EXPIRED] = "expired",
     [OFFERED] = "offered", [RELEASED] = "released", [DROPPED] = "dropped",

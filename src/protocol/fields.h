@@ -130,7 +130,7 @@ extern const FieldRule field_rules[FIELD_COUNT];
 extern const char *const op_names[OP_COUNT];
 extern const char *const state_names[STATE_COUNT];
 extern const char *const clock_names[CLOCK_COUNT];
-extern const char *const happening_names[HAPPENING_COUNT];
+extern const char *const event_kind_names[EVENT_KIND_COUNT];
 
 static inline const char *field_name(Field field) {
     return field_rules[field].name.bytes;

@@ -12,7 +12,7 @@ static void write_run(Buffer *out, const RunImage *run) {
     PUT_INTEGER(out, "attempt", run->facts.attempt);
     PUT_INTEGER(out, "started_us", run->facts.started);
     PUT_INTEGER(out, "ended_us", run->facts.ended);
-    PUT_STRING(out, "outcome", span_of(happening_names[run->facts.outcome]));
+    PUT_STRING(out, "outcome", span_of(event_kind_names[run->facts.outcome]));
     PUT_STRING_IF_SET(out, "reason", run->reason);
     PUT_STRING_IF_SET(out, "result", run->result);
     buffer_append(out, SPAN("}"));
@@ -25,7 +25,7 @@ static bool read_query(const Call *call, RunQuery *query, int64_t *limit) {
     bool is_valid = read_required_queue(request, call->client, &query->queue) &&
                     read_name(request, F_NAME, &query->name) &&
                     read_integer(request, F_ID, 1, LARGEST_INTEGER, &id) &&
-                    read_word(request, F_OUTCOME, happening_names, RUN_OUTCOME_COUNT, &outcome) &&
+                    read_word(request, F_OUTCOME, event_kind_names, RUN_OUTCOME_COUNT, &outcome) &&
                     read_integer(request, F_LIMIT, 1, LARGEST_INTEGER, limit);
     query->id = (TimerId)id;
     query->outcomes = (unsigned)request_has(request, F_OUTCOME) << outcome;

@@ -48,17 +48,17 @@ static Span reason_of(const Entry *entry) {
     const Plan *plan = &entry->image.spec.plan;
     if (plan->calendar && plan->next.at == SUSPENDED)
         return SPAN("it waits for its time zone; install tzdata, and reload the daemon");
-    return entry->image.reason.length ? entry->image.reason : entry->standing.failure;
+    return entry->image.reason.length ? entry->image.reason : entry->summary.failure;
 }
 
-static void write_standing(Buffer *out, const Entry *entry) {
-    const Standing *standing = &entry->standing;
+static void write_summary(Buffer *out, const Entry *entry) {
+    const RunSummary *summary = &entry->summary;
     Span reason = reason_of(entry);
     PUT_INTEGER_IF_SET(out, "failing", entry->image.spec.plan.failing);
     PUT_STRING_IF_SET(out, "reason", reason);
-    if (standing->last_run) {
-        PUT_STRING(out, "last_outcome", span_of(happening_names[standing->last_outcome]));
-        PUT_INTEGER(out, "last_run_us", standing->last_run);
+    if (summary->last_run) {
+        PUT_STRING(out, "last_outcome", span_of(event_kind_names[summary->last_outcome]));
+        PUT_INTEGER(out, "last_run_us", summary->last_run);
     }
 }
 
@@ -88,7 +88,7 @@ static void write_entry(const Call *call, const Entry *entry, bool with_data) {
     if (image->queue.name.length)
         PUT_RAW(out, "durable", image->spec.durable ? SPAN("true") : SPAN("false"));
     write_plan(out, image);
-    write_standing(out, entry);
+    write_summary(out, entry);
     if (with_data)
         PUT_RAW_IF_SET(out, "data", image->spec.data);
     buffer_append(out, SPAN("}"));

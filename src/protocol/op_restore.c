@@ -91,16 +91,16 @@ static bool read_position(const Call *call, TimerImage *image) {
     return check_state(request, image, (TimerState)state);
 }
 
-static bool read_standing(Request *request, ScheduleOrder *order) {
+static bool read_summary(Request *request, ScheduleOrder *order) {
     Plan *plan = &order->image.spec.plan;
     int64_t failing = 0;
     size_t outcome = ACKED;
     bool is_valid =
         read_integer(request, F_FAILING, 0, MOST_ATTEMPTS, &failing) &&
-        read_time(request, F_LAST_RUN_US, &order->standing.last_run) &&
-        read_word(request, F_LAST_OUTCOME, happening_names, RUN_OUTCOME_COUNT, &outcome);
+        read_time(request, F_LAST_RUN_US, &order->summary.last_run) &&
+        read_word(request, F_LAST_OUTCOME, event_kind_names, RUN_OUTCOME_COUNT, &outcome);
     plan->failing = plan_repeats(plan) ? (uint32_t)failing : 0;
-    order->standing.last_outcome = (Happening)outcome;
+    order->summary.last_outcome = (EventKind)outcome;
     return is_valid;
 }
 
@@ -128,9 +128,9 @@ Outcome op_restore(const Call *call) {
         !allow_one_of(request, FIELDS(F_CRON, F_EVERY_EXACT)) ||
         !order_read_common(call, &order, &zone) || !read_name(request, F_NAME, &name) ||
         !check_jitter(request, &image->spec.plan.options) || !read_position(call, image) ||
-        !read_standing(request, &order) || !read_creator(call, image))
+        !read_summary(request, &order) || !read_creator(call, image))
         return REFUSED;
-    order.standing.failure = read_reason(request, room);
-    image->reason = image->has_delivery ? order.standing.failure : SPAN("");
+    order.summary.failure = read_reason(request, room);
+    image->reason = image->has_delivery ? order.summary.failure : SPAN("");
     return read_flag(request, F_DRY_RUN, false) ? DONE : order_submit(call, &order);
 }

@@ -62,17 +62,17 @@ static bool read_followers(const Call *call, Followers *then) {
 
 /* Ending a run */
 
-static Outcome settle(const Call *call, Happening outcome, Span key, Followers *then) {
+static Outcome settle(const Call *call, EventKind outcome, Span key, Followers *then) {
     Request *request = call->request;
     char room[LONGEST_TEXT];
     uint64_t receipts[LARGEST_BATCH];
     Settlement settlement = {
-        .verdict = {outcome, NEVER, read_reason(request, room), read_result(request)},
+        .ending = {outcome, NEVER, read_reason(request, room), read_result(request)},
         .receipts = receipts,
         .then_count = then ? then->count : 0,
         .then = then ? then->orders : NULL,
     };
-    Micros *wait = &settlement.verdict.wait;
+    Micros *wait = &settlement.ending.wait;
     if (!require_one_of(request, FIELDS(F_RECEIPT, F_RECEIPTS)) ||
         !read_serials(request, F_RECEIPT, F_RECEIPTS, receipts, &settlement.count) ||
         !read_duration(request, F_AFTER, INT64_MIN, wait))
@@ -93,13 +93,13 @@ static Outcome settle(const Call *call, Happening outcome, Span key, Followers *
 }
 
 /* Not inlined, so that a plain ack doesn't pay for its large frame. */
-__attribute__((noinline)) static Outcome ack_and_schedule(const Call *call, Happening outcome) {
+__attribute__((noinline)) static Outcome ack_and_schedule(const Call *call, EventKind outcome) {
     Followers then;
     return read_followers(call, &then) ? settle(call, outcome, KEY("acked"), &then) : REFUSED;
 }
 
 Outcome op_ack(const Call *call) {
-    Happening outcome = read_flag(call->request, F_SKIPPED, false) ? SKIPPED : ACKED;
+    EventKind outcome = read_flag(call->request, F_SKIPPED, false) ? SKIPPED : ACKED;
     return request_has(call->request, F_THEN) ? ack_and_schedule(call, outcome)
                                               : settle(call, outcome, KEY("acked"), NULL);
 }

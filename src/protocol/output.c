@@ -92,7 +92,7 @@ void output_expired(Buffer *out, const Event *event, const Client *reader) {
 
 void output_observed(Buffer *out, const Event *event, const Client *reader) {
     buffer_append(out, SPAN("{\"event\":\"observed\""));
-    PUT_STRING(out, "what", span_of(happening_names[event->what]));
+    PUT_STRING(out, "what", span_of(event_kind_names[event->what]));
     output_queue(out, event->queue, reader);
     if (event->what != DROPPED) {
         PUT_INTEGER(out, "id", event->id);

@@ -116,7 +116,7 @@ typedef struct SettingsImage {
 /* History */
 
 /* What can happen to an expiry. The first RUN_OUTCOME_COUNT end a run, and are stored. */
-typedef enum Happening {
+typedef enum EventKind {
     ACKED,
     RETRIED,
     GIVEN_UP,
@@ -127,8 +127,8 @@ typedef enum Happening {
     OFFERED,
     RELEASED,
     DROPPED, /* only to an observer: it has lost events */
-    HAPPENING_COUNT,
-} Happening;
+    EVENT_KIND_COUNT,
+} EventKind;
 
 typedef struct RunFacts {
     TimerId timer_id;

@@ -32,7 +32,7 @@ typedef enum ProgressTag {
 
 typedef enum ProgressFlag {
     NEXT_ON_WALL = 1,
-    FORMAT_1_COURSE = 2, /* format 1 had no tags: these two say which blocks follow */
+    FORMAT_1_REPEATS = 2, /* format 1 had no tags: these two say which blocks follow */
     MOVED = 4,
     FORMAT_1_OWED = 8,
     WAIT_ON_WALL = 16,
@@ -44,7 +44,8 @@ typedef enum ProgressFlag {
     EXTRA = 1024,
     AGAIN = 2048,
     IS_DONE = 4096,
-    PROGRESS_FLAG_LIMIT = 8192,
+    HAS_EARLIER_RUNS = 8192,
+    PROGRESS_FLAG_LIMIT = 16384,
 } ProgressFlag;
 
 /* With TAG_CREATOR. */

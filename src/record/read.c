@@ -101,7 +101,7 @@ static bool is_object(const Change *change) {
 /* Format 1: a timer's fields in a fixed order. Such parts stay in a store until they are replaced.
  */
 
-static void take_format_1_course(Reader *in, Plan *plan) {
+static void take_format_1_repetition(Reader *in, Plan *plan) {
     plan->until = take_time_or(in, NEVER);
     plan->remaining = (uint64_t)take_up_to(in, LARGEST_VALUE);
     plan->missed = (uint64_t)take_up_to(in, LARGEST_VALUE);
@@ -139,7 +139,7 @@ static Clock clock_of(int64_t flags, unsigned wall, unsigned carried) {
     return flags & wall ? WALL : flags & carried ? CARRIED : ELAPSED;
 }
 
-static void use_course(Fields *fields, Plan *plan) {
+static void use_repetition(Fields *fields, Plan *plan) {
     plan->until = number_or(fields, TAG_UNTIL, plan->until);
     plan->remaining =
         (uint64_t)count_or(fields, TAG_REMAINING, (int64_t)plan->remaining, LARGEST_VALUE);
@@ -163,6 +163,7 @@ static void use_owed(Fields *fields, TimerImage *image) {
 static void use_flags(int64_t flags, TimerImage *image) {
     image->spec.plan.next.clock = clock_of(flags, NEXT_ON_WALL, NEXT_CARRIED);
     image->spec.plan.moved = flags & MOVED;
+    image->spec.plan.has_earlier_runs = flags & HAS_EARLIER_RUNS;
     image->done = flags & IS_DONE;
     image->owed = (OwedExpiry){
         .wait.clock = clock_of(flags, WAIT_ON_WALL, WAIT_CARRIED),
@@ -185,13 +186,13 @@ bool record_read_progress(Span progress, TimerImage *image) {
     plan->remaining = plan->missed = 0;
     image->has_delivery = false;
     image->reason = SPAN("");
-    if (flags & FORMAT_1_COURSE)
-        take_format_1_course(&in, plan);
+    if (flags & FORMAT_1_REPEATS)
+        take_format_1_repetition(&in, plan);
     if (flags & FORMAT_1_OWED)
         take_format_1_owed(&in, image);
     Fields fields;
     fields_take(&fields, &in);
-    use_course(&fields, plan);
+    use_repetition(&fields, plan);
     if (fields.tags >> TAG_STATE & 1)
         use_owed(&fields, image);
     return fields_are_used_up(&fields);

@@ -54,7 +54,8 @@ static unsigned progress_flags(const TimerImage *image) {
     const Plan *plan = &image->spec.plan;
     const OwedExpiry *owed = &image->owed;
     unsigned flags = clock_flag(plan->next.clock, NEXT_ON_WALL, NEXT_CARRIED) |
-                     (plan->moved ? MOVED : 0) | (image->done ? IS_DONE : 0);
+                     (plan->moved ? MOVED : 0) | (image->done ? IS_DONE : 0) |
+                     (plan->has_earlier_runs ? HAS_EARLIER_RUNS : 0);
     if (!image->has_delivery)
         return flags;
     return flags | clock_flag(owed->wait.clock, WAIT_ON_WALL, WAIT_CARRIED) |

@@ -27,6 +27,7 @@ typedef struct Plan {
     uint64_t missed;          /* skipped expiries that the next event will report */
     Micros occurrence;        /* the calendar's latest that was taken, which must not come again */
     uint32_t failing;         /* how many expiries in a row have ended in failure */
+    bool has_earlier_runs;    /* it took over runs of its name that have another id */
     bool moved;               /* `next` was chosen by the user, not by the calendar */
 } Plan;
 

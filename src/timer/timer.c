@@ -129,7 +129,7 @@ Timer *timer_new(Budget *budget, const TimerSpec *spec, bool needs_attachments, 
 }
 
 void timer_free(Budget *budget, Timer *timer) {
-    assert(!timer_is_filed(timer));
+    assert(!timer_is_armed(timer));
     size_t length = data_length(timer);
     Payload *payload = timer_payload(timer);
     const Calendar *calendar = timer_calendar(timer);

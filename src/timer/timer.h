@@ -84,7 +84,7 @@ static inline Span timer_name(const Timer *timer) {
     return (Span){timer->tail + (timer->has_extra ? sizeof(TimerExtra) : 0), timer->name_length};
 }
 
-static inline bool timer_is_filed(const Timer *timer) {
+static inline bool timer_is_armed(const Timer *timer) {
     return timer->entry.deadline != NEVER;
 }
 

@@ -158,3 +158,49 @@ TEST(an_extra_run_that_fails_is_no_missed_expiry) {
     story_expect_event_in(story, MINUTE);
     ck_assert_int_eq(story_latest(story)->missed, 0);
 }
+
+TEST(a_durable_expiry_does_not_merge_into_one_that_a_crash_loses) {
+    Story *story = story_begin();
+    story_ask(story, "{'op':'schedule','queue':'q','name':'n','after':0}");
+    story_ask(story, "{'op':'schedule','queue':'q','name':'n','after':0,'durable':false}");
+    machine_crash(&story->machine, 0, false);
+    story_return(story);
+    story_expect_event_in(story, SECOND);
+}
+
+TEST(an_expiry_that_may_be_late_is_not_skipped_with_the_one_that_absorbs_it) {
+    Story *story = story_begin();
+    story_ask(story, "{'op':'schedule','queue':'q','name':'n','after':0}");
+    story_ask(story, "{'op':'schedule','queue':'q','name':'n','after':0,'max_late':1}");
+    machine_run_for(&story->machine, MINUTE);
+    story_return(story);
+    ck_assert_int_eq(story->count, 1);
+    ck_assert_int_eq(story_latest(story)->missed, 1);
+}
+
+TEST(scheduling_a_name_drops_its_failed_timer_even_without_a_holder) {
+    Story *story = story_begin_with("'after':60,'name':'n','queue':'q'");
+    story->acknowledges = false;
+    machine_run_for(&story->machine, MINUTE);
+    story_ask(story, "{'op':'schedule','queue':'q','name':'n','after':60}");
+    story_ask(story, "{'op':'cancel','queue':'q','id':%lld}", (long long)story_answer(story, "id"));
+    story_ask(story, "{'op':'fail','receipt':%lld}", (long long)story_latest(story)->receipt);
+    story_ask(story, "{'op':'schedule','queue':'q','name':'n','after':60}");
+    story_ask(story, "{'op':'stats'}");
+    ck_assert_int_eq(story_answer(story, "timers"), 1);
+}
+
+static const bool is_cancelled_between[] = {false, true};
+
+TEST_EACH(after_a_start_a_timer_has_the_last_run_of_its_own_line_only, is_cancelled_between) {
+    Story *story = story_begin_with("'every':60,'name':'n','queue':'q'");
+    machine_run_for(&story->machine, MINUTE);
+    if (is_cancelled_between[_i])
+        story_ask(story, "{'op':'cancel','queue':'q','name':'n'}");
+    story_ask(story, "{'op':'schedule','queue':'q','name':'n','every':90}");
+    machine_crash(&story->machine, 0, false);
+    story_return(story);
+    story_ask(story, "{'op':'list','queue':'q'}");
+    ck_assert_int_eq(!strstr(json_object_to_json_string(story->reply), "last_outcome"),
+                     is_cancelled_between[_i]);
+}

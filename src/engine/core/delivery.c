@@ -32,13 +32,13 @@ Delivery *delivery_new(Queue *queue, Timer *timer) {
 
 static void unindex(Queue *queue, Delivery *delivery) {
     if (delivery->is_indexed || delivery->is_inherited)
-        treap_remove(delivery->is_indexed ? &queue->namesakes : &queue->inherited,
+        treap_remove(delivery->is_indexed ? &queue->predecessors : &queue->inherited,
                      &delivery->in_index);
 }
 
 void delivery_free(Queue *queue, Delivery *delivery) {
     Timer *timer = delivery->timer;
-    assert(!delivery->holder);
+    assert(!delivery->subscription);
     unindex(queue, delivery);
     list_remove(&delivery->in_line);
     delivery_set_reason(queue, delivery, SPAN(""));
@@ -62,29 +62,29 @@ void delivery_set_reason(Queue *queue, Delivery *delivery, Span reason) {
         *(char *)mempcpy(delivery->reason, reason.bytes, length) = '\0';
 }
 
-void delivery_move(Queue *queue, Delivery *delivery, Timer *heir) {
+void delivery_move(Queue *queue, Delivery *delivery, Timer *successor) {
     char copy[LONGEST_TEXT];
     Span reason = reason_of(delivery);
     reason.bytes = memcpy(copy, reason.bytes, reason.length);
     delivery_set_reason(queue, delivery, SPAN(""));
     delivery->timer->has_delivery = false;
-    delivery->timer = heir;
-    heir->has_delivery = true;
-    attachments_of(heir)->delivery = delivery;
+    delivery->timer = successor;
+    successor->has_delivery = true;
+    attachments_of(successor)->delivery = delivery;
     delivery_set_reason(queue, delivery, reason);
 }
 
-/* Namesakes */
+/* Predecessors */
 
-static int64_t key_of(Name name, NamesakeKind kind) {
-    return (int64_t)(name_rank(name) * NAMESAKE_KINDS + kind);
+static int64_t key_of(Name name, PredecessorKind kind) {
+    return (int64_t)(name_rank(name) * PREDECESSOR_KINDS + kind);
 }
 
-static NamesakeKind kind_of(const Delivery *delivery) {
-    return delivery->owed.state == LEASED ? NAMESAKE_RUNNING
-           : delivery->owed.mergeable     ? NAMESAKE_MERGEABLE
-           : delivery->is_blocked         ? NAMESAKE_BLOCKED
-                                          : NAMESAKE_OTHER;
+static PredecessorKind kind_of(const Delivery *delivery) {
+    return delivery->owed.state == LEASED ? PREDECESSOR_RUNNING
+           : delivery->owed.mergeable     ? PREDECESSOR_MERGEABLE
+           : delivery->is_blocked         ? PREDECESSOR_BLOCKED
+                                          : PREDECESSOR_OTHER;
 }
 
 void delivery_reindex(Queue *queue, Delivery *delivery) {
@@ -92,7 +92,7 @@ void delivery_reindex(Queue *queue, Delivery *delivery) {
     delivery->is_indexed =
         delivery->timer->name_length && (delivery->owed.replaced || delivery->is_cancelled);
     if (delivery->is_indexed)
-        treap_insert(&queue->namesakes, &delivery->in_index,
+        treap_insert(&queue->predecessors, &delivery->in_index,
                      key_of(delivery_name(queue, delivery), kind_of(delivery)));
     delivery->is_inherited = !delivery->is_indexed && delivery->owed.former_id;
     if (delivery->is_inherited)
@@ -104,11 +104,11 @@ Delivery *delivery_by_former_id(const Queue *queue, TimerId id) {
     return node && node->key == (int64_t)id ? CONTAINER_OF(node, Delivery, in_index) : NULL;
 }
 
-Delivery *namesake_next(const Queue *queue, Name name, NamesakeKind kind,
-                        const Delivery *previous) {
+Delivery *predecessor_next(const Queue *queue, Name name, PredecessorKind kind,
+                           const Delivery *previous) {
     int64_t key = key_of(name, kind);
     TreapNode *node =
-        previous ? treap_next(&previous->in_index) : treap_lower_bound(&queue->namesakes, key);
+        previous ? treap_next(&previous->in_index) : treap_lower_bound(&queue->predecessors, key);
     for (; node && node->key == key; node = treap_next(node)) {
         Delivery *delivery = CONTAINER_OF(node, Delivery, in_index);
         if (span_equal(timer_name(delivery->timer), name.text))
@@ -122,7 +122,7 @@ Delivery *name_running(const Queue *queue, Name name) {
     Delivery *delivery = holder ? delivery_of(queue, holder) : NULL;
     return delivery && delivery->owed.state == LEASED
                ? delivery
-               : namesake_next(queue, name, NAMESAKE_RUNNING, NULL);
+               : predecessor_next(queue, name, PREDECESSOR_RUNNING, NULL);
 }
 
 /* Timers as values */

@@ -6,7 +6,7 @@
  * what the Delivery waits for: the lease's end, the retry's time, or `max_late`.
  *
  * A name leads to its newest timer, the holder. Replaced and cancelled timers of that name that
- * still have a Delivery are its namesakes, and the queue has an index of them.
+ * still have a Delivery are its predecessors, and the queue has an index of them.
  */
 #pragma once
 
@@ -15,8 +15,8 @@
 typedef struct Delivery {
     OwedExpiry owed;
     Timer *timer;
-    List in_line;                /* READY: in one of the queue's lists; LEASED: in the holder's */
-    struct Subscription *holder; /* NULL in a lease that has lost its connection */
+    List in_line; /* READY: in one of the queue's lists; LEASED: in its subscription's */
+    struct Subscription *subscription; /* NULL in a lease that has lost its connection */
     union {
         uint64_t receipt;    /* LEASED */
         BatchNumber awaited; /* READY: the sync before which it may not be offered */
@@ -24,22 +24,22 @@ typedef struct Delivery {
     Micros since; /* on the wall clock: when it became READY or LEASED */
     char *reason; /* of the latest retry, or NULL */
     TreapNode in_index;
-    bool is_indexed : 1;     /* among the queue's namesakes */
+    bool is_indexed : 1;     /* among the queue's predecessors */
     bool is_inherited : 1;   /* or else, in its `inherited` */
-    bool is_cancelled : 1;   /* its timer has ended, but its holder has yet to settle it */
-    bool is_blocked : 1;     /* READY, but a namesake is running */
+    bool is_cancelled : 1;   /* its timer has ended, but its subscriber has yet to settle it */
+    bool is_blocked : 1;     /* READY, but a predecessor is running */
     bool is_unannounced : 1; /* observers have yet to hear of it */
     bool is_restored : 1;    /* it was made from an image */
     bool is_uncounted : 1;   /* `offered` is set, but the first offer is still to come */
 } Delivery;
 
-typedef enum NamesakeKind {
-    NAMESAKE_RUNNING,
-    NAMESAKE_MERGEABLE,
-    NAMESAKE_BLOCKED, /* these two are unmergeable, and there may be any number of them */
-    NAMESAKE_OTHER,
-    NAMESAKE_KINDS,
-} NamesakeKind;
+typedef enum PredecessorKind {
+    PREDECESSOR_RUNNING,
+    PREDECESSOR_MERGEABLE,
+    PREDECESSOR_BLOCKED, /* these two are unmergeable, and there may be any number of them */
+    PREDECESSOR_OTHER,
+    PREDECESSOR_KINDS,
+} PredecessorKind;
 
 /* Names are walked in this order. The bits below it hold the kind in the index's keys. */
 static inline uint64_t name_rank(Name name) {
@@ -54,7 +54,7 @@ Delivery *delivery_new(Queue *queue, Timer *timer);
 void delivery_free(Queue *queue, Delivery *delivery);
 
 /* Hands it to another repeating timer. */
-void delivery_move(Queue *queue, Delivery *delivery, Timer *heir);
+void delivery_move(Queue *queue, Delivery *delivery, Timer *successor);
 
 /* A reason is a courtesy: without memory for it, there is none. */
 void delivery_set_reason(Queue *queue, Delivery *delivery, Span reason);
@@ -62,8 +62,9 @@ void delivery_set_reason(Queue *queue, Delivery *delivery, Span reason);
 /* Brings the queue's two indexes up to date with it. */
 void delivery_reindex(Queue *queue, Delivery *delivery);
 
-/* The first namesake of that kind, or the one after `previous`. */
-Delivery *namesake_next(const Queue *queue, Name name, NamesakeKind kind, const Delivery *previous);
+/* The first predecessor of that kind, or the one after `previous`. */
+Delivery *predecessor_next(const Queue *queue, Name name, PredecessorKind kind,
+                           const Delivery *previous);
 
 /* The one that a holder of a name has inherited from the timer with that id, or NULL. */
 Delivery *delivery_by_former_id(const Queue *queue, TimerId id);
@@ -75,8 +76,8 @@ static inline Name delivery_name(const Queue *queue, const Delivery *delivery) {
     return scope_name(&queue->scope, timer_name(delivery->timer));
 }
 
-static inline bool delivery_may_have_namesakes(const Queue *queue, const Delivery *delivery) {
-    return queue->namesakes.root && delivery->timer->name_length;
+static inline bool delivery_may_have_predecessors(const Queue *queue, const Delivery *delivery) {
+    return queue->predecessors.root && delivery->timer->name_length;
 }
 
 /* Whether its timer ends with it. */

@@ -59,7 +59,7 @@ void dispatch_queue(Queue *queue) {
     Work work = TURN_WORK / 2;
     transaction_touch(&transaction, queue);
     states_resume(queue, &work);
-    timers_refile(&transaction, scope, &work);
+    timers_rearm(&transaction, scope, &work);
     if (history_trim(queue, (size_t)queue_settings(queue)->history))
         scope_wake(scope);
     bool had_memory = take_due(&transaction, TURN_WORK / 2);
@@ -83,7 +83,7 @@ static void fire(Client *client, Timer *timer, Work *work) {
         return;
     }
     plan_count_event(timer_plan(timer));
-    scope_file_next(scope, timer, timer_next(timer));
+    scope_arm_next(scope, timer, timer_next(timer));
 }
 
 /* Timers that can't be sent stay where they are, in order, and the lanes stay unwatched.
@@ -111,7 +111,7 @@ static bool wind_up_one(Transaction *transaction, Subscription *subscription) {
     else if (subscription->client->departure == GONE)
         run_abandon(transaction, delivery);
     else
-        run_end(transaction, delivery, (Verdict){RELEASED, 0, SPAN(""), SPAN("")});
+        run_end(transaction, delivery, (RunResult){RELEASED, 0, SPAN(""), SPAN("")});
     return true;
 }
 
@@ -161,7 +161,7 @@ void dispatch_client(Client *client) {
         free_slice(client, work);
         return;
     }
-    timers_refile(&transaction, scope, &work);
+    timers_rearm(&transaction, scope, &work);
     /* Timers get their share even if the chores above used up the turn. */
     if (!fire_due(client, MAX(work, TURN_WORK / 4)))
         scope_reap(scope, REAPED_PER_TURN);

@@ -8,6 +8,14 @@
 /* A name has at most one to absorb, unless crashes have come in between. */
 #define MOST_MERGED 3
 
+void expiry_make_firm(Queue *queue, Delivery *delivery) {
+    if (delivery->owed.offered || delivery->owed.state != READY)
+        return;
+    delivery->owed.offered = delivery->is_uncounted = true;
+    delivery->owed.wait = NO_MOMENT;
+    state_rearm(queue, delivery);
+}
+
 /* Merging */
 
 static bool can_merge(const Queue *queue, const Delivery *delivery) {
@@ -23,19 +31,22 @@ static Delivery *find_merge(const Queue *queue, Name name, Delivery **newest) {
     if (!can_merge(queue, *newest))
         *newest = NULL;
     for (Delivery *old = NULL;
-         !older && (old = namesake_next(queue, name, NAMESAKE_MERGEABLE, old));) {
+         !older && (old = predecessor_next(queue, name, PREDECESSOR_MERGEABLE, old));) {
         if (!can_merge(queue, old))
             continue;
         bool is_newest = !*newest || old->timer->id > (*newest)->timer->id;
         older = is_newest ? *newest : old;
         *newest = is_newest ? old : *newest;
+        /* A crash would then lose an expiry that was promised to survive one. */
+        if (older && older->timer->durable && !(*newest)->timer->durable)
+            older = NULL;
     }
     return older;
 }
 
 bool expiry_merge(Transaction *transaction, const Delivery *delivery) {
     Queue *queue = transaction->queue;
-    if (!delivery_may_have_namesakes(queue, delivery))
+    if (!delivery_may_have_predecessors(queue, delivery))
         return false;
     Name name = delivery_name(queue, delivery);
     int merged = 0;
@@ -48,6 +59,9 @@ bool expiry_merge(Transaction *transaction, const Delivery *delivery) {
             missed_add(&expiry->missed, older->owed.expiry.missed + 1);
         if (newest->owed.state == READY && older->owed.state == READY)
             newest->since = MIN(newest->since, older->since);
+        if (timer_option(newest->timer, OPTION_MAX_LATE) &&
+            (older->owed.offered || !timer_option(older->timer, OPTION_MAX_LATE)))
+            expiry_make_firm(queue, newest);
         name.text = timer_name(newest->timer);
         transaction_progress(transaction, newest->timer, EVENTUALLY);
         timer_end(transaction, older->timer);
@@ -61,7 +75,7 @@ void expiry_supersede(Transaction *transaction, Delivery *delivery) {
         plan_stop(timer_plan(delivery->timer), now_in(queue));
     delivery->owed.replaced = delivery->owed.mergeable = true;
     delivery_reindex(queue, delivery);
-    state_refile(queue, delivery);
+    state_rearm(queue, delivery);
     transaction_progress(transaction, delivery->timer, PROMPTLY);
     expiry_merge(transaction, delivery);
 }
@@ -89,7 +103,7 @@ static void begin_expiry(Queue *queue, Delivery *delivery, Expiry expiry, Clock 
         return;
     }
     owed->wait = state_staleness(queue, delivery, clock);
-    state_refile(queue, delivery);
+    state_rearm(queue, delivery);
     if (!state_awaits_sync(queue, delivery))
         state_announce(queue, delivery);
 }
@@ -119,7 +133,7 @@ void expiry_take_extra(Queue *queue, Delivery *delivery) {
     delivery->owed.extra = true;
     delivery->owed.again = false;
     state_await_record(queue, delivery);
-    state_refile(queue, delivery);
+    state_rearm(queue, delivery);
 }
 
 bool expiry_begin(Transaction *transaction, Timer *timer, Work *work) {
@@ -146,22 +160,22 @@ bool expiry_begin_extra(Transaction *transaction, Timer *timer) {
     return true;
 }
 
-void expiry_inherit(Queue *queue, Timer *timer, Timer *heir) {
+void expiry_inherit(Queue *queue, Timer *timer, Timer *successor) {
     Delivery *delivery = delivery_of(queue, timer);
     if (!delivery)
         return;
     OwedExpiry *owed = &delivery->owed;
-    if (heir->id != timer->id) {
+    if (successor->id != timer->id) {
         owed->again |= owed->state == LEASED && !delivery_is_last(delivery) &&
                        scope_is_overdue(&queue->scope, timer);
         owed->former_id = owed->former_id ? owed->former_id : timer->id;
         owed->extra = true;
     }
-    delivery_move(queue, delivery, heir);
+    delivery_move(queue, delivery, successor);
     delivery_reindex(queue, delivery);
     if (owed->state == READY)
         owed->wait = state_staleness(queue, delivery, owed->wait.clock);
-    state_refile(queue, delivery);
+    state_rearm(queue, delivery);
 }
 
 void expiry_count_failure(Queue *queue, Timer *timer) {
@@ -186,7 +200,7 @@ void expiry_fold(Transaction *transaction, Delivery *delivery, Work *work) {
     bool has_failed = delivery->owed.attempts && history_give_up(timer, delivery->owed.expiry.due);
     if (has_failed) {
         expiry_count_failure(queue, timer);
-        observers_tell(queue, delivery, GIVEN_UP, history_standing(timer).failure);
+        observers_tell(queue, delivery, GIVEN_UP, history_summary(timer).failure);
     }
     expiry_carry_missed(delivery);
     expiry_take(queue, delivery, now_in(queue), work);

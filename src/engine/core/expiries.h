@@ -20,14 +20,17 @@ void expiry_take_extra(Queue *queue, Delivery *delivery);
 /* Has a READY one stand for the timer's later expiries too, if any have passed. */
 void expiry_fold(Transaction *transaction, Delivery *delivery, Work *work);
 
+/* Treats a READY one as if it had been offered: `max_late` can no longer skip it. */
+void expiry_make_firm(Queue *queue, Delivery *delivery);
+
 /* True if any of its name were merged, which may have freed this one with its timer. */
 bool expiry_merge(Transaction *transaction, const Delivery *delivery);
 
 /* Its timer has lost its name to a newer one. It merges. */
 void expiry_supersede(Transaction *transaction, Delivery *delivery);
 
-/* A repeating timer is declared again: `heir` takes over its Delivery, if it has one. */
-void expiry_inherit(Queue *queue, Timer *timer, Timer *heir);
+/* A repeating timer is declared again: `successor` takes over its Delivery, if it has one. */
+void expiry_inherit(Queue *queue, Timer *timer, Timer *successor);
 void expiry_forget_former_id(Queue *queue, Delivery *delivery);
 
 /* Has the next event count this expiry, and those that it stood for, as missed. An extra one was

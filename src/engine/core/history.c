@@ -45,7 +45,7 @@ static void release_if_unused(Run *run) {
 
 /* A queue may live on for its history alone, so while it has one, it counts as history itself. */
 static void count_queue(Queue *queue, int sign) {
-    account_count_history(queue->founder, sign * (ptrdiff_t)budget_cost(queue_size(queue)));
+    account_count_history(queue->payer, sign * (ptrdiff_t)budget_cost(queue_size(queue)));
 }
 
 static void forget(Run *run) {
@@ -209,34 +209,34 @@ bool history_give_up(Timer *timer, Micros due) {
     return true;
 }
 
-/* A repeating timer's standing */
+/* A repeating timer's summary */
 
-static void restore_run(Queue *queue, Timer *timer, Happening outcome, Micros time, Span reason) {
+static void restore_run(Queue *queue, Timer *timer, EventKind outcome, Micros time, Span reason) {
     RunImage image = {.facts = {.due = time, .started = time, .ended = time, .outcome = outcome},
                       .reason = reason};
     run_new_within_share(queue, timer, &image);
 }
 
-void history_restore(Queue *queue, Timer *timer, const Standing *standing) {
+void history_restore(Queue *queue, Timer *timer, const RunSummary *summary) {
     bool is_failing = timer_plan(timer)->failing > 0;
     if (is_failing)
         restore_run(queue, timer, GIVEN_UP,
-                    standing->last_run ? standing->last_run : wall_of(queue->scope.engine),
-                    standing->failure);
-    if (standing->last_run && !(is_failing && standing->last_outcome == GIVEN_UP))
-        restore_run(queue, timer, standing->last_outcome, standing->last_run, SPAN(""));
+                    summary->last_run ? summary->last_run : wall_of(queue->scope.engine),
+                    summary->failure);
+    if (summary->last_run && !(is_failing && summary->last_outcome == GIVEN_UP))
+        restore_run(queue, timer, summary->last_outcome, summary->last_run, SPAN(""));
 }
 
-Standing history_standing(const Timer *timer) {
-    Standing standing = {.failure = SPAN("")};
+RunSummary history_summary(const Timer *timer) {
+    RunSummary summary = {.failure = SPAN("")};
     const Attachments *attached = attachments_of(timer);
     if (attached && attached->latest_run) {
-        standing.last_run = attached->latest_run->facts.ended;
-        standing.last_outcome = attached->latest_run->facts.outcome;
+        summary.last_run = attached->latest_run->facts.ended;
+        summary.last_outcome = attached->latest_run->facts.outcome;
     }
     if (attached && attached->latest_failure && timer_plan(timer)->failing)
-        standing.failure = run_image(attached->latest_failure).reason;
-    return standing;
+        summary.failure = run_image(attached->latest_failure).reason;
+    return summary;
 }
 
 /* Loading and storing */
@@ -260,7 +260,8 @@ void history_pin_loaded(Queue *queue) {
         Timer *timer = run->name_length
                            ? scope_find_name(scope, scope_name(scope, run_image(run).name))
                            : scope_find_id(scope, run->facts.timer_id);
-        if (timer && timer_repeats(timer))
+        if (timer && timer_repeats(timer) &&
+            (timer->id == run->facts.timer_id || timer_plan(timer)->has_earlier_runs))
             pin_to(timer, run);
     }
 }

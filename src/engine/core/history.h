@@ -47,8 +47,8 @@ void history_pin_loaded(Queue *queue);
 bool history_give_up(Timer *timer, Micros due);
 
 /* Gives a restored timer what is known of its latest run and failure. */
-void history_restore(Queue *queue, Timer *timer, const Standing *standing);
-Standing history_standing(const Timer *timer);
+void history_restore(Queue *queue, Timer *timer, const RunSummary *summary);
+RunSummary history_summary(const Timer *timer);
 
 void history_move_pins(Timer *from, Timer *to);
 void history_unpin(Timer *timer);

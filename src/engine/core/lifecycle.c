@@ -2,7 +2,7 @@
 
 #include "engine/core/history.h"
 
-#define REFILING_WORK 6
+#define REARMING_WORK 6
 
 static Delivery *delivery_in(const Scope *scope, const Timer *timer) {
     return timer->has_delivery ? delivery_of(queue_of(scope), timer) : NULL;
@@ -15,7 +15,7 @@ Timer *timer_install(Scope *scope, const TimerImage *image, Name name, Payload *
     if (!timer)
         return NULL;
     if (!image->has_delivery) {
-        scope_file_next(scope, timer, image->spec.plan.next);
+        scope_arm_next(scope, timer, image->spec.plan.next);
     } else if (!state_restore(queue_of(scope), timer, image)) {
         timer_revoke(scope, timer, *displaced);
         return NULL;
@@ -32,7 +32,7 @@ void timer_revoke(Scope *scope, Timer *timer, Timer *displaced) {
 bool timer_cancel(Transaction *transaction, Scope *scope, Timer *timer) {
     transaction_delete(transaction, timer);
     Delivery *delivery = delivery_in(scope, timer);
-    if (!delivery || !delivery->holder) {
+    if (!delivery || !delivery->subscription) {
         timer_drop(scope, timer);
         return false;
     }
@@ -56,61 +56,59 @@ bool timer_outlives_replacement(const Scope *scope, const Timer *timer) {
     return timer->has_delivery && delivery_in(scope, timer)->owed.state != FAILED;
 }
 
-/* A failed timer stays until its name is scheduled again. Each time, at most one can have failed.
- */
-static void drop_failed_namesake(Transaction *transaction, const Timer *timer) {
+void timer_drop_failed_predecessor(Transaction *transaction, const Timer *timer) {
     Queue *queue = transaction->queue;
-    if (!queue->namesakes.root || !queue->depth[FAILED])
+    if (!queue->predecessors.root || !queue->depth[FAILED])
         return;
     Name name = scope_name(&queue->scope, timer_name(timer));
     Delivery *old = NULL;
-    while ((old = namesake_next(queue, name, NAMESAKE_MERGEABLE, old)) && old->owed.state != FAILED)
+    while ((old = predecessor_next(queue, name, PREDECESSOR_MERGEABLE, old)) &&
+           old->owed.state != FAILED)
         continue;
     if (old)
         timer_cancel(transaction, &queue->scope, old->timer);
 }
 
 void timer_retire(Transaction *transaction, Scope *scope, Timer *timer) {
-    if (scope->is_queue)
-        drop_failed_namesake(transaction, timer);
     if (timer_outlives_replacement(scope, timer))
         expiry_supersede(transaction, delivery_in(scope, timer));
     else
         timer_cancel(transaction, scope, timer);
 }
 
-void timer_succeed(Transaction *transaction, Timer *timer, Timer *heir) {
+void timer_redeclare(Transaction *transaction, Timer *timer, Timer *successor) {
     Scope *scope = &transaction->queue->scope;
-    if (!attachments_of(heir)->latest_run) {
-        history_move_pins(timer, heir);
-        scope_set_failing(scope, heir, timer_plan(timer)->failing);
+    if (!attachments_of(successor)->latest_run) {
+        history_move_pins(timer, successor);
+        timer_plan(successor)->has_earlier_runs = attachments_of(successor)->latest_run != NULL;
+        scope_set_failing(scope, successor, timer_plan(timer)->failing);
     }
     if (timer_outlives_replacement(scope, timer))
-        expiry_inherit(transaction->queue, timer, heir);
-    transaction_put(transaction, heir);
-    if (timer->id != heir->id)
+        expiry_inherit(transaction->queue, timer, successor);
+    transaction_put(transaction, successor);
+    if (timer->id != successor->id)
         transaction_delete(transaction, timer);
     timer_drop(scope, timer);
 }
 
 /* Moving */
 
-static void file_again(Scope *scope, Timer *timer) {
+static void arm_again(Scope *scope, Timer *timer) {
     if (timer->has_delivery)
-        state_refile(queue_of(scope), delivery_in(scope, timer));
+        state_rearm(queue_of(scope), delivery_in(scope, timer));
     else
-        scope_file_next(scope, timer, timer_next(timer));
+        scope_arm_next(scope, timer, timer_next(timer));
 }
 
 static void set_next(Scope *scope, Timer *timer, Moment time) {
     Plan *plan = timer_plan(timer);
     if (!plan) {
-        scope_file(scope, timer, time);
+        scope_arm(scope, timer, time);
         return;
     }
     plan->next = time;
     plan->moved = true;
-    file_again(scope, timer);
+    arm_again(scope, timer);
 }
 
 static void revive(Queue *queue, Delivery *delivery, Moment time) {
@@ -188,31 +186,31 @@ Outcome timer_trigger(Transaction *transaction, Timer *timer) {
     return DONE;
 }
 
-static void refile(Transaction *transaction, Scope *scope, Timer *timer) {
+static void rearm(Transaction *transaction, Scope *scope, Timer *timer) {
     if (timer_has_fired(timer) || !timer_repeats(timer))
         return;
     bool has_moved =
         timer_calendar(timer) &&
-        plan_recalculate(timer_plan(timer), now_of(scope->engine), scope->refiling.correction);
+        plan_recalculate(timer_plan(timer), now_of(scope->engine), scope->rearming.correction);
     if (has_moved || timer->has_delivery)
-        file_again(scope, timer);
+        arm_again(scope, timer);
     if (has_moved)
         transaction_progress(transaction, timer, PROMPTLY);
 }
 
-void timers_refile(Transaction *transaction, Scope *scope, Work *work) {
-    for (; scope->refiling.wanted && *work > 0; *work -= REFILING_WORK) {
-        uint64_t cursor = scope->refiling.cursor;
+void timers_rearm(Transaction *transaction, Scope *scope, Work *work) {
+    for (; scope->rearming.wanted && *work > 0; *work -= REARMING_WORK) {
+        uint64_t cursor = scope->rearming.cursor;
         Timer *timer = scope_walk(scope, &cursor);
         if (!timer) {
-            scope->refiling.wanted = scope->refiling.correction = false;
+            scope->rearming.wanted = scope->rearming.correction = false;
             return;
         }
         if (!transaction_reserve_step(transaction, timer))
             return;
-        refile(transaction, scope, timer);
-        scope->refiling.cursor = cursor;
+        rearm(transaction, scope, timer);
+        scope->rearming.cursor = cursor;
     }
-    if (scope->refiling.wanted)
+    if (scope->rearming.wanted)
         scope_wake(scope);
 }

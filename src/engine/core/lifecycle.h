@@ -7,8 +7,8 @@
 #include "engine/core/expiries.h"
 
 /*
- * Makes a timer, indexes it and files it; records nothing. If it took its name from another,
- * `*displaced` is that one, for the caller to pass on to timer_retire, timer_succeed or
+ * Makes a timer, indexes it and arms it; records nothing. If it took its name from another,
+ * `*displaced` is that one, for the caller to pass on to timer_retire, timer_redeclare or
  * timer_revoke. NULL, with nothing changed, when out of memory.
  */
 Timer *timer_install(Scope *scope, const TimerImage *image, Name name, Payload *shared,
@@ -29,12 +29,16 @@ bool timer_catch_up(Transaction *transaction, Scope *scope, Timer *timer, Work *
 /* Whether it would live on after losing its name, to deliver what has already happened. */
 bool timer_outlives_replacement(const Scope *scope, const Timer *timer);
 
+/* A failed timer stays until its name is scheduled again, as it now is for this one. Each time, at
+ * most one can have failed. */
+void timer_drop_failed_predecessor(Transaction *transaction, const Timer *timer);
+
 /* Deals with a timer that has lost its name. */
 void timer_retire(Transaction *transaction, Scope *scope, Timer *timer);
 
-/* Instead of that, for two repeating timers of a queue: `heir` takes over what the other owes, and
- * its standing. It records `heir`. */
-void timer_succeed(Transaction *transaction, Timer *timer, Timer *heir);
+/* Instead of that, for two repeating timers of a queue: `successor` takes over what the other owes,
+ * and its latest runs. It records `successor`. */
+void timer_redeclare(Transaction *transaction, Timer *timer, Timer *successor);
 
 /* False if it has nothing that could be moved. */
 bool timer_reschedule(Transaction *transaction, Scope *scope, Timer *timer, Moment time,
@@ -43,5 +47,5 @@ bool timer_reschedule(Transaction *transaction, Scope *scope, Timer *timer, Mome
 /* Makes a queue timer expire now. REFUSED if it has already, and UNFINISHED when out of memory. */
 Outcome timer_trigger(Transaction *transaction, Timer *timer);
 
-/* A slice of what scope_refile asked for, if it did. */
-void timers_refile(Transaction *transaction, Scope *scope, Work *work);
+/* A slice of what scope_rearm asked for, if it did. */
+void timers_rearm(Transaction *transaction, Scope *scope, Work *work);

@@ -20,7 +20,7 @@ Observer *observer_new(Client *client, Queue *queue) {
     treap_insert(&client->observers, &observer->by_queue, queue->scope.by_key.key);
     /* From now on, a repeating timer that nobody takes must wake for each of its expiries. */
     if (queue->observer_count++ == 0 && queue->depth[READY])
-        scope_refile(&queue->scope, false);
+        scope_rearm(&queue->scope, false);
     return observer;
 }
 
@@ -50,7 +50,7 @@ static bool tell(Observer *observer, Event *event) {
     return true;
 }
 
-void observers_tell(Queue *queue, const Delivery *delivery, Happening what, Span reason) {
+void observers_tell(Queue *queue, const Delivery *delivery, EventKind what, Span reason) {
     if (!queue->observer_count)
         return;
     Event event = event_of(&queue->scope, delivery->timer, delivery->owed.expiry);

@@ -25,7 +25,7 @@ Observer *observer_new(Client *client, Queue *queue);
 void observer_free(Observer *observer);
 
 void observer_drop(Observer *observer, uint64_t count);
-void observers_tell(Queue *queue, const Delivery *delivery, Happening what, Span reason);
+void observers_tell(Queue *queue, const Delivery *delivery, EventKind what, Span reason);
 
 /* The client's outlet has room again: reports what its observers have lost. */
 void observers_resume(Client *client);

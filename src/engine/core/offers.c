@@ -12,11 +12,11 @@ static void hold_for_reclaim(Queue *queue, Delivery *delivery) {
 }
 
 /* Takes it out of line, and returns true, if another of its name is running or may be. */
-static bool yield_to_namesake(Queue *queue, Delivery *delivery) {
-    if (!delivery_may_have_namesakes(queue, delivery))
+static bool yield_to_predecessor(Queue *queue, Delivery *delivery) {
+    if (!delivery_may_have_predecessors(queue, delivery))
         return false;
     Name name = delivery_name(queue, delivery);
-    const Delivery *older = namesake_next(queue, name, NAMESAKE_MERGEABLE, NULL);
+    const Delivery *older = predecessor_next(queue, name, PREDECESSOR_MERGEABLE, NULL);
     if (older && delivery_is_reclaimable(queue, older)) {
         hold_for_reclaim(queue, delivery);
         return true;
@@ -37,10 +37,8 @@ static bool fix_last_expiry(Transaction *transaction, Delivery *delivery) {
     if (!timer->durable || delivery->owed.offered || !delivery_is_last(delivery) ||
         timer_next(timer).at == NEVER)
         return false;
-    delivery->owed.offered = delivery->is_uncounted = true;
-    delivery->owed.wait = NO_MOMENT;
+    expiry_make_firm(transaction->queue, delivery);
     state_await_record(transaction->queue, delivery);
-    state_refile(transaction->queue, delivery);
     transaction_progress(transaction, timer, PROMPTLY);
     return true;
 }
@@ -62,7 +60,7 @@ static void send_offer(Transaction *transaction, Delivery *delivery) {
     event.receipt = delivery->receipt;
     event.attempt = ++owed->attempts;
     expiry_forget_former_id(queue, delivery);
-    send_expiry(delivery->holder->client, &event, !owed->offered || delivery->is_uncounted);
+    send_expiry(delivery->subscription->client, &event, !owed->offered || delivery->is_uncounted);
     owed->offered = true;
     delivery->is_uncounted = false;
     queue_note_offer(queue);
@@ -77,8 +75,8 @@ static bool prepare_offer(Transaction *transaction, Delivery *delivery, Work *wo
         hold_for_reclaim(queue, delivery);
         return false;
     }
-    if (yield_to_namesake(queue, delivery) || expiry_merge(transaction, delivery) ||
-        !run_freshen(transaction, delivery, work))
+    if (yield_to_predecessor(queue, delivery) || expiry_merge(transaction, delivery) ||
+        !run_fold_or_skip(transaction, delivery, work))
         return false;
     if (!state_awaits_sync(queue, delivery) && !fix_last_expiry(transaction, delivery))
         return true;
@@ -121,7 +119,7 @@ bool offer_can_reclaim(const Queue *queue, const Delivery *delivery, Micros due)
     if (owed->state == FAILED || (running && running != delivery))
         return false;
     if (due != owed->expiry.due)
-        return !delivery->holder && is_later_expiry(queue, delivery, &then);
+        return !delivery->subscription && is_later_expiry(queue, delivery, &then);
     return owed->offered || delivery->timer->id < engine->ids.first;
 }
 

@@ -11,6 +11,7 @@ bool offer_next(Transaction *transaction, Work *work);
  */
 bool offer_can_reclaim(const Queue *queue, const Delivery *delivery, Micros due);
 
-/* If so, and it has no holder, makes a subscriber that. Frees nothing. False when out of memory. */
+/* If so, and no subscriber holds it, gives it to this one. Frees nothing. False when out of memory.
+ */
 bool offer_reclaim(Transaction *transaction, Delivery *delivery, Subscription *subscription,
                    Micros due);

@@ -26,19 +26,19 @@ Queue *queue_find(Engine *engine, QueueAddress address) {
     return NULL;
 }
 
-Queue *queue_open(Engine *engine, QueueAddress address, uint32_t founder) {
+Queue *queue_open(Engine *engine, QueueAddress address, uint32_t creator) {
     Queue *queue = queue_find(engine, address);
     if (queue)
         return queue;
     Account *account = account_of(&engine->accounts, address.owner);
     Account *payer = account && address.owner.is_group
-                         ? account_of(&engine->accounts, (Owner){.id = founder})
+                         ? account_of(&engine->accounts, (Owner){.id = creator})
                          : account;
     queue = payer ? budget_alloc(&payer->memory, sizeof *queue + address.name.length) : NULL;
     if (!queue)
         return NULL;
     *queue = (Queue){
-        .founder = payer,
+        .payer = payer,
         .deliveries.budget = &account->memory,
         .name_length = address.name.length,
     };
@@ -66,7 +66,7 @@ void queue_free(Queue *queue) {
         engine->recent_queue = NULL;
     scope_finish(&queue->scope);
     table_free(&queue->deliveries);
-    budget_free(&queue->founder->memory, queue, queue_size(queue));
+    budget_free(&queue->payer->memory, queue, queue_size(queue));
 }
 
 /* Settings */

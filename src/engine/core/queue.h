@@ -15,17 +15,17 @@ typedef struct Policy {
 
 typedef struct Queue {
     Scope scope;
-    Account *founder; /* pays for this structure */
+    Account *payer; /* pays for this structure */
     Policy *policy;
     BatchNumber batch; /* the last that a reply about it has to wait for */
 
-    /* A READY Delivery is in one of these three, oldest first, unless a namesake blocks it. */
+    /* A READY Delivery is in one of these three, oldest first, unless a predecessor blocks it. */
     List ready;
-    List unconfirmed; /* until a sync */
-    List reclaimable; /* until the engine's `reclaim_until` */
-    Table deliveries; /* of plain timers, by id */
-    Treap namesakes;  /* see delivery.h */
-    Treap inherited;  /* by `former_id` */
+    List unconfirmed;   /* until a sync */
+    List reclaimable;   /* until the engine's `reclaim_until` */
+    Table deliveries;   /* of plain timers, by id */
+    Treap predecessors; /* see delivery.h */
+    Treap inherited;    /* by `former_id` */
     size_t depth[DELIVERY_STATE_COUNT];
     size_t running; /* leases, those of cancelled timers too */
     size_t blocked_count;
@@ -66,8 +66,8 @@ static inline size_t queue_size(const Queue *queue) {
 
 Queue *queue_find(Engine *engine, QueueAddress address);
 
-/* Finds or makes it. In a group's queue, the uid `founder` pays. NULL when out of memory. */
-Queue *queue_open(Engine *engine, QueueAddress address, uint32_t founder);
+/* Finds or makes it. In a group's queue, the uid `creator` pays. NULL when out of memory. */
+Queue *queue_open(Engine *engine, QueueAddress address, uint32_t creator);
 
 /* It must have nothing left but perhaps settings. */
 void queue_free(Queue *queue);

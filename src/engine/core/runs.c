@@ -25,7 +25,7 @@ static void remember_name(Transaction *transaction, Delivery *delivery, Micros d
     Timer *smaller = scope_add(scope, &image, &name, NULL, &(Timer *){NULL});
     if (!smaller)
         return;
-    scope_file_next(scope, smaller, image.spec.plan.next);
+    scope_arm_next(scope, smaller, image.spec.plan.next);
     timer_drop(scope, timer);
 }
 
@@ -46,7 +46,7 @@ static void move_on(Transaction *transaction, Delivery *delivery, bool is_final,
         expiry_take_extra(queue, delivery);
     } else {
         state_remove(queue, delivery);
-        scope_file_next(&queue->scope, timer, timer_next(timer));
+        scope_arm_next(&queue->scope, timer, timer_next(timer));
     }
     transaction_progress(transaction, timer, urgency);
     if (timer->has_delivery)
@@ -69,7 +69,7 @@ static void acknowledge(Transaction *transaction, Delivery *delivery) {
 
 /* `count` counts acknowledged events, so a skip doesn't use one up. */
 static void skip(Transaction *transaction, Delivery *delivery) {
-    Urgency urgency = delivery->holder ? PROMPTLY : EVENTUALLY;
+    Urgency urgency = delivery->subscription ? PROMPTLY : EVENTUALLY;
     transaction->engine->counters[COUNT_SKIPPED]++;
     expiry_carry_missed(delivery);
     move_on(transaction, delivery, timer_next(delivery->timer).at == NEVER, urgency);
@@ -98,23 +98,23 @@ static Micros back_off(Queue *queue, uint32_t attempts) {
     return wait + (Micros)(draw_bits(queue->scope.engine) % (uint64_t)(wait / 2 + 1));
 }
 
-static void offer_again(Transaction *transaction, Delivery *delivery, Verdict verdict) {
+static void offer_again(Transaction *transaction, Delivery *delivery, RunResult ending) {
     Queue *queue = transaction->queue;
     uint32_t attempts = delivery->owed.attempts;
-    if (verdict.outcome == RELEASED)
+    if (ending.outcome == RELEASED)
         delivery->owed.attempts -= attempts > 0;
     else
-        delivery_set_reason(queue, delivery, verdict.reason);
-    if (verdict.wait == NEVER)
-        verdict.wait = verdict.outcome == RETRIED || (verdict.outcome == LAPSED && attempts > 1)
-                           ? back_off(queue, attempts)
-                           : 0;
-    if (verdict.wait)
-        state_enter(queue, delivery, WAITING, moment_after(verdict.wait, now_in(queue)));
+        delivery_set_reason(queue, delivery, ending.reason);
+    if (ending.wait == NEVER)
+        ending.wait = ending.outcome == RETRIED || (ending.outcome == LAPSED && attempts > 1)
+                          ? back_off(queue, attempts)
+                          : 0;
+    if (ending.wait)
+        state_enter(queue, delivery, WAITING, moment_after(ending.wait, now_in(queue)));
     else
         state_enter(queue, delivery, READY, NO_MOMENT);
     transaction_progress(transaction, delivery->timer,
-                         verdict.outcome == LAPSED ? EVENTUALLY : PROMPTLY);
+                         ending.outcome == LAPSED ? EVENTUALLY : PROMPTLY);
     expiry_merge(transaction, delivery);
 }
 
@@ -123,11 +123,11 @@ static bool has_attempts_left(const Queue *queue, const Delivery *delivery) {
     return delivery->owed.attempts < (allowed ? allowed : queue_settings(queue)->max_attempts);
 }
 
-static void report_run(Transaction *transaction, Delivery *delivery, const Verdict *verdict) {
+static void report_run(Transaction *transaction, Delivery *delivery, const RunResult *ending) {
     Queue *queue = transaction->queue;
     state_announce(queue, delivery);
-    observers_tell(queue, delivery, verdict->outcome, verdict->reason);
-    if (verdict->outcome == RELEASED)
+    observers_tell(queue, delivery, ending->outcome, ending->reason);
+    if (ending->outcome == RELEASED)
         return;
     Micros now = wall_of(transaction->engine);
     RunImage run = {
@@ -135,39 +135,39 @@ static void report_run(Transaction *transaction, Delivery *delivery, const Verdi
                   .started = delivery->owed.state == LEASED ? MIN(delivery->since, now) : now,
                   .ended = now,
                   .attempt = delivery->owed.attempts,
-                  .outcome = (uint8_t)verdict->outcome},
-        .reason = verdict->reason,
-        .result = verdict->result,
+                  .outcome = (uint8_t)ending->outcome},
+        .reason = ending->reason,
+        .result = ending->result,
     };
     history_add(queue, delivery->timer, &run);
     if (delivery->timer->durable)
         transaction_flush_eventually(transaction);
 }
 
-void run_end(Transaction *transaction, Delivery *delivery, Verdict verdict) {
+void run_end(Transaction *transaction, Delivery *delivery, RunResult ending) {
     Queue *queue = transaction->queue;
-    bool is_setback = verdict.outcome == RETRIED || verdict.outcome == LAPSED;
-    if (verdict.outcome == ACKED)
+    bool is_setback = ending.outcome == RETRIED || ending.outcome == LAPSED;
+    if (ending.outcome == ACKED)
         queue->scope.engine->counters[COUNT_ACKED]++;
     if (is_setback && !delivery->is_cancelled)
         queue->scope.engine->counters[COUNT_RETRIED]++;
     if (is_setback && (delivery->is_cancelled || !has_attempts_left(queue, delivery)))
-        verdict.outcome = GIVEN_UP;
-    report_run(transaction, delivery, &verdict);
+        ending.outcome = GIVEN_UP;
+    report_run(transaction, delivery, &ending);
     if (delivery->is_cancelled)
         timer_drop(&queue->scope, delivery->timer);
-    else if (verdict.outcome == ACKED)
+    else if (ending.outcome == ACKED)
         acknowledge(transaction, delivery);
-    else if (verdict.outcome == SKIPPED)
+    else if (ending.outcome == SKIPPED)
         skip(transaction, delivery);
-    else if (verdict.outcome == GIVEN_UP)
-        give_up(transaction, delivery, verdict.reason);
+    else if (ending.outcome == GIVEN_UP)
+        give_up(transaction, delivery, ending.reason);
     else
-        offer_again(transaction, delivery, verdict);
+        offer_again(transaction, delivery, ending);
 }
 
 static void lapse(Transaction *transaction, Delivery *delivery, Span reason) {
-    run_end(transaction, delivery, (Verdict){LAPSED, NEVER, reason, SPAN("")});
+    run_end(transaction, delivery, (RunResult){LAPSED, NEVER, reason, SPAN("")});
 }
 
 #define DISCONNECTED SPAN("the subscriber disconnected")
@@ -183,23 +183,24 @@ void run_abandon(Transaction *transaction, Delivery *delivery) {
                 moment_after(grace, now_of(transaction->engine)));
 }
 
-bool run_freshen(Transaction *transaction, Delivery *delivery, Work *work) {
+bool run_fold_or_skip(Transaction *transaction, Delivery *delivery, Work *work) {
     expiry_fold(transaction, delivery, work);
     if (!moment_has_passed(delivery->owed.wait, now_of(transaction->engine)) ||
         delivery_is_reclaimable(transaction->queue, delivery))
         return true;
-    run_end(transaction, delivery, (Verdict){SKIPPED, NEVER, SPAN(""), SPAN("")});
+    run_end(transaction, delivery, (RunResult){SKIPPED, NEVER, SPAN(""), SPAN("")});
     return false;
 }
 
 void run_time_out(Transaction *transaction, Delivery *delivery, Work *work) {
     Queue *queue = transaction->queue;
     if (delivery->owed.state == LEASED) {
-        lapse(transaction, delivery, delivery->holder ? SPAN("the lease lapsed") : DISCONNECTED);
+        lapse(transaction, delivery,
+              delivery->subscription ? SPAN("the lease lapsed") : DISCONNECTED);
         return;
     }
     if (delivery->owed.state == WAITING)
         state_enter(queue, delivery, READY, state_staleness(queue, delivery, WALL));
-    if (run_freshen(transaction, delivery, work))
-        state_refile(queue, delivery);
+    if (run_fold_or_skip(transaction, delivery, work))
+        state_rearm(queue, delivery);
 }

@@ -93,9 +93,9 @@ static void prefetch_neighbours(const void *const *timers, size_t count) {
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         const Timer *timer = timers[i];
-        if (timer_is_filed(timer) && timer->entry.previous)
+        if (timer_is_armed(timer) && timer->entry.previous)
             neighbours[found++] = &timer_entry_at(timer->entry.previous)->next;
-        if (timer_is_filed(timer) && timer->entry.next)
+        if (timer_is_armed(timer) && timer->entry.next)
             neighbours[found++] = &timer_entry_at(timer->entry.next)->previous;
     }
     prefetch_each(neighbours, found, 1);
@@ -159,10 +159,10 @@ static void count_timer(Scope *scope, const Timer *timer, int sign) {
     }
 }
 
-static void pass_name(TableEntry *entry, Timer *heir) {
+static void pass_name(TableEntry *entry, Timer *successor) {
     timer_of(slab_at(entry->ref))->holds_name = false;
-    heir->holds_name = true;
-    entry->ref = slab_ref(heir);
+    successor->holds_name = true;
+    entry->ref = slab_ref(successor);
 }
 
 static bool claim_name(Scope *scope, Name name, Timer *timer, Timer **displaced) {
@@ -234,7 +234,7 @@ void scope_unindex(Scope *scope, Timer *timer) {
 void scope_discard(Scope *scope, Timer *timer) {
     assert(!timer->has_delivery && !timer->holds_name);
     Budget *budget = &scope_payer(scope, timer)->memory;
-    scope_file(scope, timer, NO_MOMENT);
+    scope_arm(scope, timer, NO_MOMENT);
     budget_refund(budget, surcharge(scope, timer));
     timer_free(budget, timer);
 }
@@ -244,7 +244,7 @@ void scope_mark_done(Scope *scope, Timer *timer, Moment end) {
     timer->done = true;
     count_timer(scope, timer, 1);
     budget_refund(&scope_payer(scope, timer)->memory, DELIVERY_COST);
-    scope_file_next(scope, timer, end);
+    scope_arm_next(scope, timer, end);
 }
 
 void scope_set_failing(Scope *scope, Timer *timer, uint32_t failing) {
@@ -254,7 +254,7 @@ void scope_set_failing(Scope *scope, Timer *timer, uint32_t failing) {
 }
 
 void scope_mark_fired(Scope *scope, Timer *timer) {
-    scope_file(scope, timer, NO_MOMENT);
+    scope_arm(scope, timer, NO_MOMENT);
     timer->entry.next = scope->fired;
     scope->fired = slab_ref(timer);
     scope->fired_count++;
@@ -292,22 +292,22 @@ void scope_reap(Scope *scope, size_t most) {
 
 /* Time */
 
-void scope_file(Scope *scope, Timer *timer, Moment moment) {
-    if (timer_is_filed(timer))
+void scope_arm(Scope *scope, Timer *timer, Moment moment) {
+    if (timer_is_armed(timer))
         timer_lane_remove(&scope->lanes[timer->clock].lane, &timer->entry);
     timer->entry.deadline = moment.at;
     timer->clock = moment.clock;
-    if (timer_is_filed(timer))
+    if (timer_is_armed(timer))
         timer_lane_add(&scope->lanes[moment.clock].lane, &timer->entry,
                        now_of(scope->engine)->on[moment.clock]);
 }
 
-void scope_file_next(Scope *scope, Timer *timer, Moment next) {
+void scope_arm_next(Scope *scope, Timer *timer, Moment next) {
     assert(!timer->has_delivery && next.at != NEVER);
     Plan *plan = timer_plan(timer);
     if (plan)
         plan->next = next;
-    scope_file(scope, timer, plan ? plan_deadline(plan) : next);
+    scope_arm(scope, timer, plan ? plan_deadline(plan) : next);
 }
 
 static bool skip_relived(Scope *scope, Timer *timer) {
@@ -316,7 +316,7 @@ static bool skip_relived(Scope *scope, Timer *timer) {
         !plan_skip_relived(timer_plan(timer), now_of(engine), timer->id >= engine->ids.at_setback))
         return false;
     if (!timer->has_delivery)
-        scope_file_next(scope, timer, timer_next(timer));
+        scope_arm_next(scope, timer, timer_next(timer));
     return true;
 }
 
@@ -365,9 +365,9 @@ void scope_watch(Scope *scope) {
         timer_lane_watch(&scope->lanes[clock].lane);
 }
 
-void scope_refile(Scope *scope, bool correction) {
-    scope->refiling.wanted = true;
-    scope->refiling.correction |= correction;
-    scope->refiling.cursor = 0;
+void scope_rearm(Scope *scope, bool correction) {
+    scope->rearming.wanted = true;
+    scope->rearming.correction |= correction;
+    scope->rearming.cursor = 0;
     scope_wake(scope);
 }

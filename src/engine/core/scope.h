@@ -30,7 +30,7 @@ struct Scope {
         bool wanted;
         bool correction;
         uint64_t cursor;
-    } refiling; /* a walk that works out each timer's deadline again */
+    } rearming; /* a walk that works out each timer's deadline again */
     ScopeLane lanes[CLOCK_COUNT];
 };
 
@@ -54,7 +54,7 @@ static inline Attachments *attachments_of(const Timer *timer) {
 
 /* Such a connection timer stays in the tables until scope_reap, but is never found. */
 static inline bool timer_has_fired(const Timer *timer) {
-    return !timer_is_filed(timer) && !timer->has_delivery;
+    return !timer_is_armed(timer) && !timer->has_delivery;
 }
 
 /* Counting a calendar's missed expiries takes a search for each. */
@@ -97,7 +97,7 @@ void scope_prefetch_timers(const Scope *scope, const Table *table, const uint32_
 /* Adding and removing */
 
 /*
- * Makes a timer and indexes it, but doesn't file it. If it has a `name`, it takes that over from
+ * Makes a timer and indexes it, but doesn't arm it. If it has a `name`, it takes that over from
  * `*displaced`. NULL, with nothing changed, when out of memory.
  */
 Timer *scope_add(Scope *scope, const TimerImage *image, const Name *name, Payload *shared,
@@ -134,10 +134,10 @@ size_t scope_cost(const Scope *scope, const Timer *timer);
 /* Time */
 
 /* Sets the timer's entry to come up at `moment`, or at no time if that is NEVER. */
-void scope_file(Scope *scope, Timer *timer, Moment moment);
+void scope_arm(Scope *scope, Timer *timer, Moment moment);
 
-/* Sets the next expiry of a timer without a delivery, and files it for that. */
-void scope_file_next(Scope *scope, Timer *timer, Moment next);
+/* Sets the next expiry of a timer without a delivery, and arms it for that. */
+void scope_arm_next(Scope *scope, Timer *timer, Moment next);
 
 /* Whether its next expiry has passed. It first drops those that a corrected clock passes again. */
 bool scope_is_overdue(Scope *scope, Timer *timer);
@@ -149,4 +149,4 @@ Timer *scope_due(Scope *scope, Work *work);
 void scope_watch(Scope *scope);
 
 /* Has its turns work out every timer's deadline again. */
-void scope_refile(Scope *scope, bool correction);
+void scope_rearm(Scope *scope, bool correction);

@@ -66,7 +66,7 @@ static bool is_identical(const TimerSpec *spec, const Timer *holder) {
            (!plan->calendar || span_equal(plan->calendar->text, spec->plan.calendar->text));
 }
 
-static Placed judge_declaration(const Stage *stage, const Timer *holder) {
+static Placed compare_declaration(const Stage *stage, const Timer *holder) {
     const TimerSpec *spec = &stage->order->image.spec;
     const Plan *plan = timer_plan(holder);
     const Now *now = now_of(stage->scope->engine);
@@ -80,10 +80,10 @@ static Placed judge_declaration(const Stage *stage, const Timer *holder) {
     return goes_on ? PLACED_UPDATED : PLACED_REPLACED;
 }
 
-static Placed judge(const Stage *stage, const Timer *holder) {
+static Placed compare_with_holder(const Stage *stage, const Timer *holder) {
     const ScheduleOrder *order = stage->order;
     if (!order->exact && is_redeclaration(stage, holder))
-        return judge_declaration(stage, holder);
+        return compare_declaration(stage, holder);
     TimerState state = timer_state(stage->scope, holder);
     /* A name that is only remembered never takes the place of a timer. */
     if (order->image.done)
@@ -119,18 +119,18 @@ static void report(const Stage *stage, const Timer *timer, Placed placed) {
     staging->transaction->reports |= timer->durable;
 }
 
-static void weigh_displaced(Stage *stage, Placement *placement) {
+static void account_for_displaced(Stage *stage, Placement *placement) {
     Staging *staging = stage->staging;
     Scope *scope = stage->scope;
     const Timer *displaced = placement->displaced;
     bool is_simple = !displaced->has_delivery && !is_staged(staging, displaced) &&
-                     !(scope->is_queue && queue_of(scope)->namesakes.root);
-    placement->succeeds = is_redeclaration(stage, displaced) && !placement->timer->has_delivery;
+                     !(scope->is_queue && queue_of(scope)->predecessors.root);
+    placement->redeclares = is_redeclaration(stage, displaced) && !placement->timer->has_delivery;
     /* One that this request has staged may be due, and then lives on too. */
     bool may_expire = scope->is_queue && is_staged(staging, displaced) &&
                       moment_has_passed(timer_next(displaced), now_of(scope->engine));
     bool goes =
-        placement->succeeds || !(may_expire || timer_outlives_replacement(scope, displaced));
+        placement->redeclares || !(may_expire || timer_outlives_replacement(scope, displaced));
     if (goes && scope_payer(scope, displaced) == stage->payer)
         stage->freed_cost += scope_cost(scope, displaced);
     if (scope->durable_count)
@@ -149,7 +149,9 @@ static bool install(Stage *stage, Placement *placement, const TimerImage *image,
     stage->payload = timer_payload(timer);
     stage->added_cost += scope_cost(stage->scope, timer);
     if (placement->displaced)
-        weigh_displaced(stage, placement);
+        account_for_displaced(stage, placement);
+    if (stage->scope->durable_count && queue_of(stage->scope)->depth[FAILED])
+        stage->staging->record_bytes += CHANGE_OVERHEAD;
     if (placed == PLACED_NEW && placement->displaced && !placement->displaced->done)
         placed = PLACED_REPLACED;
     report(stage, timer, placed);
@@ -189,7 +191,7 @@ static bool place(Stage *stage, Placement *placement, size_t index) {
         return false;
     if (holder && stage->scope->is_queue && !catch_up(stage, holder))
         return refuse_for_memory(stage->staging->refusal);
-    Placed placed = holder ? judge(stage, holder) : PLACED_NEW;
+    Placed placed = holder ? compare_with_holder(stage, holder) : PLACED_NEW;
     if (placed == PLACED_KEPT) {
         report(stage, holder, placed);
         return true;
@@ -272,7 +274,7 @@ static Outcome stage_order(Staging *staging, ScheduleOrder *order) {
     return place_all(&stage) ? DONE : REFUSED;
 }
 
-static bool weigh_order(const ScheduleOrder *order, size_t *cost, Refusal *refusal) {
+static bool add_record_cost(const ScheduleOrder *order, size_t *cost, Refusal *refusal) {
     size_t data = 0;
     if (!order->image.spec.durable)
         return true;
@@ -293,7 +295,7 @@ static Outcome admit(Staging *staging, const ScheduleOrder *orders, size_t count
     size_t timers = 0;
     for (const ScheduleOrder *order = orders; order < orders + count; order++) {
         timers += order->count;
-        if (!weigh_order(order, &staging->record_bytes, staging->refusal))
+        if (!add_record_cost(order, &staging->record_bytes, staging->refusal))
             return REFUSED;
     }
     if (staging->first_id + timers >= TIMER_ID_LIMIT) {
@@ -344,16 +346,17 @@ static void commit(Staging *staging, const Placement *placement) {
     transaction_touch(transaction, scope->is_queue ? queue_of(scope) : NULL);
     scope->engine->counters[COUNT_SCHEDULED] += !timer->done;
     if (placement->order->exact && timer_repeats(timer))
-        history_restore(queue_of(scope), timer, &placement->order->standing);
+        history_restore(queue_of(scope), timer, &placement->order->summary);
     /* A name that stands twice in one request: the first may be due already. */
     if (displaced && displaced->id >= staging->first_id)
         timer_catch_up(transaction, scope, displaced, &staging->catching_up);
-    if (placement->succeeds) {
-        timer_succeed(transaction, displaced, timer);
-        return;
-    }
-    transaction_put(transaction, timer);
-    if (displaced)
+    if (placement->redeclares)
+        timer_redeclare(transaction, displaced, timer);
+    else
+        transaction_put(transaction, timer);
+    if (scope->is_queue && timer->name_length && !placement->order->exact)
+        timer_drop_failed_predecessor(transaction, timer);
+    if (displaced && !placement->redeclares)
         timer_retire(transaction, scope, displaced);
 }
 

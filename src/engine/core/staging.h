@@ -13,7 +13,7 @@ typedef struct Placement {
     const ScheduleOrder *order;
     Timer *timer; /* NULL if an existing one was kept */
     Timer *displaced;
-    bool succeeds; /* see timer_succeed */
+    bool redeclares; /* see timer_redeclare */
 } Placement;
 
 typedef struct Staging {

@@ -54,7 +54,7 @@ struct Engine {
     Micros offer_until;
     Micros history_due; /* on the wall clock: when the oldest run may have to leave */
     Micros meta_due;    /* when the stored time is next worth refreshing */
-    bool is_fenced;
+    bool is_fenced;     /* see EngineSetup */
     bool is_closing;
 
     size_t timer_count;

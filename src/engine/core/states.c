@@ -81,17 +81,17 @@ static void unblock_name(Queue *queue, const Timer *timer) {
     Name name = scope_name(&queue->scope, timer_name(timer));
     if (name_running(queue, name))
         return;
-    unblock(queue, namesake_next(queue, name, NAMESAKE_BLOCKED, NULL));
-    for (Delivery *next, *old = namesake_next(queue, name, NAMESAKE_MERGEABLE, NULL); old;
+    unblock(queue, predecessor_next(queue, name, PREDECESSOR_BLOCKED, NULL));
+    for (Delivery *next, *old = predecessor_next(queue, name, PREDECESSOR_MERGEABLE, NULL); old;
          old = next) {
-        next = namesake_next(queue, name, NAMESAKE_MERGEABLE, old);
+        next = predecessor_next(queue, name, PREDECESSOR_MERGEABLE, old);
         unblock(queue, old);
     }
     const Timer *holder = scope_find_name(&queue->scope, name);
     unblock(queue, holder ? delivery_of(queue, holder) : NULL);
 }
 
-void state_refile(Queue *queue, Delivery *delivery) {
+void state_rearm(Queue *queue, Delivery *delivery) {
     Moment wake = delivery->owed.wait;
     DeliveryState state = delivery->owed.state;
     if ((state == WAITING || (state == READY && queue->observer_count)) &&
@@ -102,7 +102,7 @@ void state_refile(Queue *queue, Delivery *delivery) {
     if (state == READY && delivery_is_reclaimable(queue, delivery) &&
         moment_on(wake, ELAPSED, now_in(queue)) < reclaim_until)
         wake = (Moment){reclaim_until, ELAPSED};
-    scope_file(&queue->scope, delivery->timer, wake);
+    scope_arm(&queue->scope, delivery->timer, wake);
 }
 
 /* States */
@@ -118,7 +118,7 @@ static void count_state(Queue *queue, const Delivery *delivery, int sign) {
 
 void state_enter(Queue *queue, Delivery *delivery, DeliveryState state, Moment wait) {
     assert(state == LEASED || !delivery->is_cancelled);
-    if (state != LEASED && delivery->holder)
+    if (state != LEASED && delivery->subscription)
         subscription_release(delivery);
     if (state != delivery->owed.state)
         delivery->since = wall_of(queue->scope.engine);
@@ -130,9 +130,9 @@ void state_enter(Queue *queue, Delivery *delivery, DeliveryState state, Moment w
         state_set_blocked(queue, delivery, false);
     if (state == READY)
         line_up(queue, delivery);
-    else if (!delivery->holder)
+    else if (!delivery->subscription)
         list_remove(&delivery->in_line);
-    state_refile(queue, delivery);
+    state_rearm(queue, delivery);
     unblock_name(queue, delivery->timer);
 }
 
@@ -182,7 +182,7 @@ Delivery *state_restore(Queue *queue, Timer *timer, const TimerImage *image) {
 
 void state_remove(Queue *queue, Delivery *delivery) {
     Timer *timer = delivery->timer;
-    if (delivery->holder)
+    if (delivery->subscription)
         subscription_release(delivery);
     count_state(queue, delivery, -1);
     queue->blocked_count -= delivery->is_blocked;

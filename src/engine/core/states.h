@@ -1,6 +1,6 @@
 /*
  * The owner of a Delivery's state, and of what follows from that: the queue's lines and counts, the
- * holder's credit, and the timer's entry.
+ * subscriber's credit, and the timer's entry.
  *
  *     READY ──offer──▶ LEASED ──ack──▶ (over)
  *       ▲                 │ retry, lapsed lease, lost connection
@@ -24,8 +24,8 @@ Delivery *state_restore(Queue *queue, Timer *timer, const TimerImage *image);
 /* Changes the state, or only when it ends. For LEASED, the subscription must hold it already. */
 void state_enter(Queue *queue, Delivery *delivery, DeliveryState state, Moment wait);
 
-/* Files the timer's entry anew, after its next expiry has moved. */
-void state_refile(Queue *queue, Delivery *delivery);
+/* Arms the timer's entry anew, after its next expiry has moved. */
+void state_rearm(Queue *queue, Delivery *delivery);
 
 /* When an expiry that has not been offered becomes too late, on that clock. */
 Moment state_staleness(const Queue *queue, const Delivery *delivery, Clock clock);

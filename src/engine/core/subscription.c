@@ -76,7 +76,7 @@ bool subscription_has_room(Subscription *subscription, const Timer *timer) {
 bool subscription_hold(Subscription *subscription, Delivery *delivery, uint64_t receipt) {
     if (!table_insert(&subscription->client->receipts, timer_id_hash(receipt), slab_ref(delivery)))
         return false;
-    delivery->holder = subscription;
+    delivery->subscription = subscription;
     delivery->receipt = receipt;
     list_append(&subscription->held, &delivery->in_line);
     subscription->held_count++;
@@ -85,11 +85,11 @@ bool subscription_hold(Subscription *subscription, Delivery *delivery, uint64_t 
 }
 
 void subscription_release(Delivery *delivery) {
-    Subscription *subscription = delivery->holder;
+    Subscription *subscription = delivery->subscription;
     table_remove(&subscription->client->receipts, timer_id_hash(delivery->receipt),
                  slab_ref(delivery));
     list_remove(&delivery->in_line);
-    delivery->holder = NULL;
+    delivery->subscription = NULL;
     delivery->receipt = 0;
     subscription->held_count--;
     if (!list_linked(&subscription->in_line))

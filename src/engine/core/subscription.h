@@ -1,4 +1,4 @@
-/* A client's standing with a queue: how many more deliveries it has credit for, and those it holds.
+/* A client's link to a queue: how many more deliveries it has credit for, and those it holds.
  */
 #pragma once
 
@@ -34,10 +34,10 @@ Moment subscription_lease_end(const Subscription *subscription);
 /* Whether its client can be sent this timer now. If not, it is out of line until it can. */
 bool subscription_has_room(Subscription *subscription, const Timer *timer);
 
-/* Makes it the holder of the Delivery. False, with nothing changed, when out of memory. */
+/* Has it hold the Delivery. False, with nothing changed, when out of memory. */
 bool subscription_hold(Subscription *subscription, Delivery *delivery, uint64_t receipt);
 
-/* Takes the Delivery from its holder, which may be freed with that. */
+/* Takes the Delivery from its subscription, which may be freed with that. */
 void subscription_release(Delivery *delivery);
 
 /* The Delivery that the client holds under that receipt, or NULL. */

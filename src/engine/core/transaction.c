@@ -50,7 +50,7 @@ bool transaction_reserve(Transaction *transaction, size_t bytes) {
 
 static bool may_record(const Transaction *transaction, const Timer *timer) {
     const Queue *queue = transaction->queue;
-    return timer->durable || (queue && queue->scope.durable_count && queue->namesakes.root);
+    return timer->durable || (queue && queue->scope.durable_count && queue->predecessors.root);
 }
 
 bool transaction_reserve_step(Transaction *transaction, const Timer *timer) {
@@ -63,8 +63,8 @@ bool transaction_reserve_step(Transaction *transaction, const Timer *timer) {
 size_t transaction_ending_size(const Transaction *transaction, const Timer *timer) {
     if (!may_record(transaction, timer))
         return 0;
-    return timer->has_extra || transaction->queue->namesakes.root ? STEP_RECORDS
-                                                                  : SMALL_RECORD_BOUND;
+    return timer->has_extra || transaction->queue->predecessors.root ? STEP_RECORDS
+                                                                     : SMALL_RECORD_BOUND;
 }
 
 static Outcome wait_for_sync(Transaction *transaction) {
@@ -189,5 +189,5 @@ void transaction_put_settings(Transaction *transaction) {
 }
 
 void transaction_delete_settings(Transaction *transaction, uint64_t id) {
-    record_delete(transaction, transaction->queue->founder, id);
+    record_delete(transaction, transaction->queue->payer, id);
 }

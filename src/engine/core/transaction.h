@@ -24,7 +24,7 @@ typedef enum Urgency {
     PROMPTLY,
 } Urgency;
 
-/* The most that one step of one timer records, with what it does to its namesakes. */
+/* The most that one step of one timer records, with what it does to its predecessors. */
 #define STEP_RECORDS ((size_t)8 * SMALL_RECORD_BOUND)
 
 static inline Transaction transaction_begin(Scope *runner) {

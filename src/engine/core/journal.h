@@ -2,7 +2,7 @@
  * Bytes on their way to the disk, and the tasks that wait for them.
  *
  * Records gather in the open batch while at most one sealed batch is being committed. Only
- * transaction.h and commit.h add any.
+ * transaction.h and engine/commit.c add any.
  */
 #pragma once
 

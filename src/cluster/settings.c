@@ -101,10 +101,19 @@ static Setting find_setting(char *name) {
     return setting == SETTING_CONFIG ? SETTING_COUNT : setting;
 }
 
+/* A # within a word, or before a closing quote, may be part of a password. */
+static void cut_comment(char *line) {
+    char *mark = strrchr(line, '#');
+    if (mark && mark > line && isblank((unsigned char)mark[-1]) &&
+        !(strcspn(line, "\"'") < (size_t)(mark - line) && strpbrk(mark, "\"'")))
+        *mark = '\0';
+}
+
 /* A line is a URL, or NAME = VALUE. Returns what is wrong with it, or NULL. */
 static const char *read_line(Settings *settings, char *line) {
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         line += strlen(BYTE_ORDER_MARK);
+    cut_comment(line);
     char *value = line = trim(line);
     if (!*line || *line == '#')
         return NULL;
@@ -118,7 +127,7 @@ static const char *read_line(Settings *settings, char *line) {
         setting = SETTING_COUNT;
     }
     if (setting == SETTING_COUNT)
-        return "is neither a URL nor a known setting, such as listen = ADDRESS:PORT";
+        return "is neither a URL nor a known setting, such as database = host=... user=...";
     if (settings->of[setting])
         return "repeats a setting";
     settings->of[setting] = allocated(strdup(value));
@@ -154,7 +163,8 @@ void settings_read(Settings *settings, int argc, char **argv) {
     if (config || !settings->of[SETTING_DATABASE])
         read_file(settings, config ? config : DEFAULT_CONFIG);
     if (!settings->of[SETTING_DATABASE] || !*settings->of[SETTING_DATABASE])
-        fail("no database is named: put its URL in " DEFAULT_CONFIG ", or give --database");
+        fail("no database is named: put its URL in %s, or give --database",
+             config ? config : DEFAULT_CONFIG);
     char **next = settings->daemon_options;
     for (Setting setting = SETTING_USER_MEMORY; setting < SETTING_COUNT; setting++)
         if (settings->of[setting] &&

@@ -182,6 +182,10 @@ class Sql(OnTwoHosts):
                      "ALTER DEFAULT PRIVILEGES FOR ROLE tqd GRANT ALL ON TABLES TO other",
                      database=cls.name)
 
+    def setUp(self):
+        super().setUp()
+        self.sql(f'GRANT EXECUTE ON FUNCTION tqd.submit(text) TO "{self.role}"', "tqd")
+
     def submission(self, op="schedule", **fields):
         request = json.dumps({"op": op, "queue": self.queue, **fields}, indent=1)
         return f"SELECT tqd.submit($${request}$$);"
@@ -216,12 +220,23 @@ class Sql(OnTwoHosts):
         self.assertEqual(self.sql("SELECT error::json ->> 'error' FROM tqd.inbox"), "bad_request")
         wait_for(lambda: self.far.call("stats")["cluster"]["inbox_refused"] == 1, "the count")
 
+    def test_a_payload_may_have_any_escape(self):
+        data = ["a\0b", "\ud83d", "\\u0000"]
+        self.sql(self.submission(after="1h", data=data), self.role)
+        self.await_inbox()
+        self.assertEqual(self.far.list(queue=self.queue)[0]["data"], data)
+
     def test_what_can_never_work_fails_the_transaction(self):
         for request in "{", "[]", '{"op":"list","queue":"q"}', '{"op":"schedule","after":1}':
             result = database.psql(f"SELECT tqd.submit('{request}')", database=self.name)
             self.assertIn("ERROR", result.stderr)
 
     def test_a_role_has_its_own_queues_and_nothing_else(self):
+        for kind in "text", "json", "jsonb":
+            result = database.psql(f"SELECT tqd.submit('{{}}'::{kind})", database=self.name,
+                                   role="other")
+            self.assertIn("permission denied", result.stderr)
+        self.sql("GRANT EXECUTE ON FUNCTION tqd.submit(text) TO other", "tqd")
         self.sql(self.submission(name="theirs", after="1h"), "other")
         self.await_inbox()
         self.assertEqual(self.names(), [])
@@ -332,7 +347,7 @@ class Setup(OnNewDatabase):
             self.assertNotIn("cret", host.log.read_text())
 
     def test_a_file_is_read_as_people_save_it_and_a_newer_schema_is_refused(self):
-        host = self.site.host(f'\ufeff# ours\r\n\r\n DATABASE_URL = "{self.url}"\r\n'
+        host = self.site.host(f'\ufeff# ours\r\n\r\n DATABASE_URL = "{self.url}"  # prod\r\n'
                               "User_Memory=3M\r")
         self.assertEqual(leader_of([host]).call("stats")["memory"]["user_limit"], 3 << 20)
         self.sql("UPDATE tqd.cluster SET format = 2")

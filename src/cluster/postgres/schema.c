@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #define OLDEST_SERVER 14
+#define INSUFFICIENT_PRIVILEGE "42501"
 #define UNDEFINED_TABLE "42P01"
 
 extern const char schema_script[];
@@ -56,6 +57,8 @@ SchemaOutcome schema_open(Database *database, ClusterKeys *keys) {
     PGresult *result = read_format(database);
     if (!result && strcmp(database->sqlstate, UNDEFINED_TABLE) == 0)
         result = create(database);
+    else if (!result && strcmp(database->sqlstate, INSUFFICIENT_PRIVILEGE) == 0)
+        problem_set(&database->problem, "the URL must name the role that owns the schema tqd");
     if (!result)
         return SCHEMA_FAILED;
     int64_t format = result_integer(result, 0, 0);

@@ -97,7 +97,8 @@ BEGIN
     IF octet_length(convert_to(request, 'UTF8')) > 500 * 1024 THEN
         RAISE 'tqd.submit: a request may have at most 500 KiB' USING ERRCODE = '54000';
     END IF;
-    fields := request::json;
+    -- PostgreSQL reads no field of a document that has a NUL or half a surrogate pair anywhere.
+    fields := regexp_replace(request, '\\u(0000|[dD][0-9a-fA-F]{3})', '\\u0020', 'g')::json;
     IF coalesce(lower(fields ->> 'op'), '') NOT IN ('schedule', 'cancel', 'reschedule', 'trigger')
     THEN
         RAISE 'tqd.submit: "op" must be schedule, cancel, reschedule or trigger'
@@ -266,7 +267,8 @@ LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$ BEGIN
     WHERE w.total - octet_length(w.request) < 1024 * 1024 ORDER BY w.id;
 END $$;
 
--- Other roles may call tqd.submit and nothing else, whatever the database's default privileges say.
+-- Other roles get nothing, whatever the database's default privileges say. A role acts as the user
+-- of its name, so it must be granted tqd.submit(text). The rest below only lead to that, or are pure.
 DO $$
 DECLARE
     grantee text;
@@ -283,5 +285,5 @@ BEGIN
     END LOOP;
 END $$;
 GRANT USAGE ON SCHEMA tqd TO PUBLIC;
-GRANT EXECUTE ON FUNCTION tqd.submit(text), tqd.submit(json), tqd.submit(jsonb),
-    tqd.part(bytea, bigint, int) TO PUBLIC;
+GRANT EXECUTE ON FUNCTION tqd.submit(json), tqd.submit(jsonb), tqd.part(bytea, bigint, int)
+TO PUBLIC;

@@ -1,5 +1,6 @@
 /* The processes of a job: signals, time limits, and that none outlives its worker. */
 #include <signal.h>
+#include <sys/prctl.h>
 
 #include "worker/jobs.h"
 
@@ -21,6 +22,26 @@ static const int targets[] = {1, -1}; /* the worker, and its whole process group
 TEST_EACH(sigkill_to_the_worker_ends_every_process_of_a_job, targets) {
     kill(targets[_i] * start_job(STUBBORN_JOB)->pid, SIGKILL);
     await_output(LOCK_STATE, "free");
+}
+
+TEST(a_killed_worker_holds_its_deliveries_until_its_jobs_are_dead_and_takes_no_more) {
+    /* Else the kernel would wake the stopped supervisor, as its group becomes an orphan. */
+    ck_assert_int_eq(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+    Process *worker = start_job("-j3 -- sh -c 'echo $PPID > parent$TQ_NAME;"
+                                " exec flock lock sh -c \"touch held; sleep 999\"'");
+    schedule_now("b --max-attempts 1");
+    await_output("cat parent? | wc -l", "2");
+    const char *before = shell(STATES);
+    shell("kill -STOP $(cat parenta)");
+    await_output("cut -d' ' -f3 /proc/$(cat parenta)/stat", "T");
+    kill(worker->pid, SIGKILL);
+    await_output("cut -d' ' -f3 /proc/$(cat parentb)/stat", "Z");
+    const char *after = shell(STATES);
+    schedule_now("c --max-attempts 1");
+    shell("kill -CONT $(cat parenta)");
+    ck_assert_str_eq(after, before);
+    await_output(STATES, "failed:1 failed:1 ready:0");
+    assert_output(LOCK_STATE, "free");
 }
 
 TEST(sigkill_ends_a_job_that_keeps_forking) {

@@ -107,11 +107,13 @@ static void attach(Consumer *consumer, TqClient *client) {
     consumer->give_up_at = NEVER;
     tq_on_event(client, on_event, consumer);
     tq_on_error(client, on_error, consumer);
+    keeper_set(consumer->options.keeper, client);
     deliveries_attach(&consumer->held, client);
 }
 
 static void detach(Consumer *consumer) {
     notice("the connection to the daemon was lost; reconnecting");
+    keeper_set(consumer->options.keeper, NULL);
     deliveries_detach(&consumer->held);
     consumer->prefetch = 0;
     consumer->connect_at = clock_elapsed() + RECONNECT_PERIOD;
@@ -238,6 +240,7 @@ Status consumer_run(const Arguments *arguments, const ConsumerOptions *options) 
     connect_first(&consumer);
     run_loop(&consumer, signals);
     close(signals);
+    keeper_set(options->keeper, NULL);
     if (deliveries_finish(&consumer.held))
         return consumer.status;
     notice("the daemon has not confirmed the last jobs, so it may deliver them again");

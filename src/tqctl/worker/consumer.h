@@ -9,6 +9,7 @@
 #pragma once
 
 #include "tqctl/worker/deliveries.h"
+#include "tqctl/worker/keeper.h"
 
 typedef struct Consumer Consumer;
 
@@ -17,6 +18,7 @@ typedef struct ConsumerOptions {
     int64_t capacity; /* the most deliveries to hold at once */
     Micros lease;
     int fd; /* for `on_readable` */
+    const Keeper *keeper;
     void *context;
 
     /* The event lasts for the call. The delivery lasts until consumer_settle(), now or later. */

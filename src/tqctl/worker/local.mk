@@ -5,6 +5,7 @@ tqctl_SOURCES += \
 	src/tqctl/worker/deliveries.c src/tqctl/worker/deliveries.h \
 	src/tqctl/worker/descendants.c src/tqctl/worker/descendants.h \
 	src/tqctl/worker/job.c src/tqctl/worker/job.h \
+	src/tqctl/worker/keeper.c src/tqctl/worker/keeper.h \
 	src/tqctl/worker/pool.c src/tqctl/worker/pool.h \
 	src/tqctl/worker/program.c src/tqctl/worker/program.h \
 	src/tqctl/worker/relay.c src/tqctl/worker/relay.h \

@@ -12,10 +12,12 @@
 
 #include "tqctl/output/times.h"
 #include "tqctl/worker/descendants.h"
+#include "tqctl/worker/keeper.h"
 #include "tqctl/worker/stored.h"
 
 #define NAME "tqjob"
 #define SOCKET 3
+#define KEEPER 4
 #define MAIL_TIMEOUT MINUTE
 /* Time for a job's last helpers, such as the reader in `> >(tee log)`, to end by themselves. */
 #define QUIT_DELAY (250 * MILLISECOND)
@@ -111,6 +113,7 @@ static void obey_worker(Supervisor *supervisor) {
     Order order;
     if (!receive(&order, sizeof order)) {
         supervisor->worker_is_gone = true;
+        keeper_unsubscribe(KEEPER);
         kill_all(supervisor);
     } else if (order == ORDER_QUIT) {
         supervisor->quitting = true;
@@ -313,7 +316,7 @@ static void send_report(Report *report, ReportKind kind) {
     send(SOCKET, report, sizeof *report, MSG_NOSIGNAL);
 }
 
-static void detach_from_worker(int socket) {
+static void detach_from_worker(int socket, int keeper) {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
@@ -323,14 +326,17 @@ static void detach_from_worker(int socket) {
     size_t room = strlen(program_invocation_name);
     memset(program_invocation_name, 0, room);
     snprintf(program_invocation_name, room + 1, NAME);
+    /* The keeper first: it may have the number SOCKET, while the socket, made later, is above both.
+     */
+    dup2(keeper, KEEPER);
     dup2(socket, SOCKET);
-    closefrom(SOCKET + 1);
+    closefrom(KEEPER + 1);
     descendants_adopt();
 }
 
 void supervisor_main(int socket, const SupervisorOptions *options) {
     static Supervisor supervisor;
-    detach_from_worker(socket);
+    detach_from_worker(socket, options->keeper);
     sigset_t child;
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);

@@ -46,6 +46,7 @@ typedef struct SupervisorOptions {
     Micros kill_after;
     Statuses fails_on;
     int outputs[RELAY_STREAMS]; /* where a job's standard output and error go */
+    int keeper;                 /* the reading end of a Keeper */
 } SupervisorOptions;
 
 /* Turns a newly forked process into a supervisor. */

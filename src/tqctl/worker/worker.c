@@ -177,6 +177,7 @@ static bool outputs_are_one_file(void) {
 Status worker_run(const Arguments *arguments, const WorkerOptions *options) {
     open_standard_descriptors();
     bool merges = has_option(arguments, &json_option) || outputs_are_one_file();
+    Keeper keeper = keeper_open(options->queue, arguments);
     SupervisorOptions supervision = {
         .prepare = options->prepare,
         .arguments = arguments,
@@ -184,6 +185,7 @@ Status worker_run(const Arguments *arguments, const WorkerOptions *options) {
         .kill_after = option_duration(arguments, &kill_after_option, DEFAULT_KILL_AFTER),
         .fails_on = option_fail_on(arguments),
         .outputs = {merges ? STDERR_FILENO : STDOUT_FILENO, STDERR_FILENO},
+        .keeper = keeper.reading,
     };
     Worker worker = {.arguments = arguments, .pool = pool_new(&supervision)};
     ConsumerOptions consuming = {
@@ -191,6 +193,7 @@ Status worker_run(const Arguments *arguments, const WorkerOptions *options) {
         .capacity = options->jobs,
         .lease = options->lease,
         .fd = pool_fd(worker.pool),
+        .keeper = &keeper,
         .context = &worker,
         .deliver = start_run,
         .on_first_connection = options->on_first_connection,
@@ -202,6 +205,7 @@ Status worker_run(const Arguments *arguments, const WorkerOptions *options) {
     };
     Status status = consumer_run(arguments, &consuming);
     pool_free(worker.pool);
+    keeper_close(&keeper);
     clearerr(stdout); /* a failure has been reported */
     return status;
 }

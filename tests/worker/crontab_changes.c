@@ -55,6 +55,15 @@ TEST(jobs_from_elsewhere_are_left_alone) {
     assert_output("tqctl crontab -l --name default2", "@yearly theirs");
 }
 
+TEST(an_empty_input_removes_nothing) {
+    assert_contains(install("", ""), "Added 0 jobs");
+    install("", "@yearly a\n");
+    shell_fails("false | tqctl crontab -", 1, "use -r");
+    shell_fails("echo > tab; tqctl crontab tab", 1, "is empty");
+    assert_output(COMMANDS "; tqctl crontab -l", "a\n@yearly a");
+    assert_contains(shell("TMPDIR=$PWD VISUAL='sed -i d' tqctl crontab -e"), "removed 1");
+}
+
 TEST(a_dry_run_shows_the_changes_and_makes_none) {
     install("", "0 0 29 2 * kept\n@yearly gone\n");
     const char *before = shell(ALL_TIMERS);
@@ -146,4 +155,14 @@ TEST_AS_ROOT(a_system_crontab_must_come_from_root) {
     shell_fails("echo '@daily no-such-user a' | tqctl crontab --system -", 1,
                 "line 1: there is no user");
     assert_output("tqctl export", "");
+}
+
+TEST_AS_ROOT(one_system_file_replaces_another_only_by_name) {
+    install("--system", "@yearly root a\n");
+    shell("TMPDIR=$PWD VISUAL='sed -i s/a$/b/' tqctl crontab --system -e");
+    shell("echo '@yearly root c' > other; chmod 644 other");
+    shell_fails("tqctl crontab --system other", 1, "the jobs from the file \"tab\"");
+    assert_output(COMMANDS, "b");
+    shell("tqctl crontab --system --name default other; tqctl crontab --system ./other");
+    assert_output(COMMANDS, "c");
 }

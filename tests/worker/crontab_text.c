@@ -8,6 +8,7 @@ static const char *const readings[][2] = {
     {"\n # c\n\t05\t4  * *  7\t a \t", "{'cron':'05 4 * * 7','command':'a','line':3}"},
     {"@Reboot a", "{'cron':'@reboot','command':'a'}"},
     {"-@daily -n a -n", "{'command':'a -n'}"},
+    {"@daily nobody --all", "{'command':'nobody --all'}"},
     {"@daily A=1 a", "{'command':'A=1 a'}"},
     {"@daily 2>/dev/null a", "{'command':'2>/dev/null a'}"},
     {"@daily date +\\%s \\x \\\\ b\\ ", "{'command':'date +%s \\\\x \\\\ b\\\\ '}"},
@@ -61,6 +62,7 @@ static const char *const bad_lines[][2] = {
     {"RANDOM_DELAY=soon", "RANDOM_DELAY"},
     {"@daily echo caf\xe9", "not UTF-8"},
     {"PATH=/nowhere\r\n@daily root a", "needs --system"},
+    {"@daily nobody /bin/true", "\"nobody\" is a user"},
 };
 
 TEST_EACH(a_bad_line_is_named_and_nothing_changes, bad_lines) {
@@ -70,6 +72,13 @@ TEST_EACH(a_bad_line_is_named_and_nothing_changes, bad_lines) {
     assert_contains(shell_fails("tqctl crontab tab", 1, bad_lines[_i][1])->err,
                     strchr(bad_lines[_i][0], '\n') ? "tab, line 4: " : "tab, line 3: ");
     assert_output("tqctl export | sort", before);
+}
+
+TEST(a_percent_sign_that_cuts_a_command_is_pointed_out) {
+    write_tab("@daily date +%F\n@daily printf '%s' a\n@daily echo $(expr 5 % 2)\n"
+              "@daily date +\\%F\n@daily mail -s \"it's (late)\" me%Hello\n");
+    assert_output("tqctl crontab tab 2>&1 | grep 'percent sign' | grep -o 'line [0-9]*' | xargs",
+                  "line 1 line 2 line 3");
 }
 
 TEST(a_line_that_no_program_could_be_given_is_refused) {

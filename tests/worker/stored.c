@@ -30,6 +30,13 @@ TEST(a_shell_is_there_on_request) {
     assert_output("printf 'echo a\\r\\necho b\\r\\n' | " RUN "--shell;" RUN_ONE, "a\nb");
 }
 
+TEST(shell_syntax_without_a_shell_is_pointed_out) {
+    test_daemon();
+    assert_contains(shell(RUN "echo a '|' wc 2>&1"), "without --shell");
+    assert_output(RUN_ONE, "a | wc");
+    assert_lacks(shell(RUN "--shell echo a '|' wc 2>&1"), "warning");
+}
+
 static const char *const mistakes[][2] = {
     {"tqctl run -- true", "say when"},
     {RUN, "give a command"},

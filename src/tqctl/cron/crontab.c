@@ -63,7 +63,8 @@ static Target target_of(const Arguments *arguments) {
         arguments,
         name,
         string_format("%s%s:", is_system ? SYSTEM_PREFIX : USER_PREFIX, name),
-        {is_system, (uid_t)uid, has_option(arguments, &catch_up_option), option_timeout(arguments)},
+        {is_system, (uid_t)uid, has_option(arguments, &catch_up_option), option_timeout(arguments),
+         .file = NULL},
     };
 }
 
@@ -140,6 +141,24 @@ static void warn_of_what_is_missing(const Target *target, const Crontab *crontab
     tq_message_free(stats);
 }
 
+/* Two slips that would remove jobs unnoticed. A failed `crontab -l` leaves an empty text in its
+ * pipe or file, and the files of /etc/cron.d, which cron keeps apart, would replace one another. */
+static void refuse_slips(const Target *target, const Source *source, const Plan *plan,
+                         const char *text) {
+    size_t removed = plan->totals[ACTION_REMOVE];
+    if (removed > 0 && !text[strspn(text, " \t\n")])
+        fail(STATUS_FAILED,
+             "the new crontab is empty, so nothing was changed; to remove the %zu job%s, use -r",
+             removed, plural(removed));
+    const char *file = target->options.file;
+    if (file && source->file && strcmp(file, source->file) != 0 &&
+        !has_option(target->arguments, &which_option))
+        fail(STATUS_FAILED,
+             "this would replace the jobs from the file \"%s\", so nothing was changed; give "
+             "another --name to keep both, or --name " DEFAULT_NAME " to replace them",
+             source->file);
+}
+
 /* A `text` of NULL removes the crontab. */
 static void install(const Target *target, const Crontab *crontab, const char *text) {
     TqClient *client = daemon_connect(target->arguments);
@@ -147,6 +166,8 @@ static void install(const Target *target, const Crontab *crontab, const char *te
     Plan plan = plan_make(client, crontab, &target->options, target->prefix);
     if (!text && plan.count == 0)
         require_crontab(target, &source);
+    if (text && target->arguments->operand_count > 0)
+        refuse_slips(target, &source, &plan, text);
     if (!has_option(target->arguments, &dry_run_option))
         apply(&plan, &source, text, client);
     report(target, &plan, client);
@@ -187,10 +208,12 @@ static const char *open_system_file(const char *path) {
     return "-";
 }
 
-static void install_file(const Target *target, const char *path) {
+static void install_file(Target *target, const char *path) {
     bool is_standard = strcmp(path, "-") == 0;
     bool needs_trust = target->options.is_system && !is_standard &&
                        !has_option(target->arguments, &dry_run_option);
+    if (target->options.is_system && !is_standard && text_is_utf8(span_of(path)))
+        target->options.file = basename(path);
     char *text = read_text(needs_trust ? open_system_file(path) : path);
     if (!install_text(target, text, is_standard ? "standard input" : path))
         fail(STATUS_FAILED, "nothing was changed");

@@ -18,6 +18,8 @@
 
 #define TIME_FIELDS 5
 #define REPORTED_LIMIT 20
+/* A user column shows at once, and each look-up of a user may be slow. */
+#define USER_CHECK_JOBS 100
 #define VARIABLE_LIMIT 1000
 /* Linux passes no longer argument or variable to a program. */
 #define LINE_LIMIT (128 * 1024 - 1)
@@ -157,6 +159,18 @@ static bool has_program(const Reader *reader, const char *name) {
     return path != NULL;
 }
 
+/* A program that is not installed yet may have a user's name, as in "backup --all". */
+static bool is_user_column(const Reader *reader, Span word, Span rest) {
+    text_skip_spaces(&rest);
+    bool may_be_user = reader->crontab->count < USER_CHECK_JOBS && rest.length > 0 &&
+                       !strchr("-<>|&;#", text_peek(rest));
+    char *name = must(strndup(word.bytes, word.length));
+    bool is_user = (strcmp(name, "root") == 0 || (may_be_user && getpwnam(name))) &&
+                   !has_program(reader, name);
+    free(name);
+    return is_user;
+}
+
 /* Cron takes most of these, and then fails at each run, at times that nobody meant. */
 static bool check_command(const Reader *reader, Span command, Problem *problem) {
     if (command.length == 0)
@@ -168,10 +182,11 @@ static bool check_command(const Reader *reader, Span command, Problem *problem) 
                            "\"%s\" is a time field too many: a crontab has five, and "
                            "none for seconds or years",
                            text_excerpt(word).text);
-    if (!reader->options->is_system && span_equal(word, SPAN("root")) &&
-        !has_program(reader, "root"))
-        return problem_set(problem, "\"root\" is a user and no command; a file with a user column "
-                                    "needs --system");
+    if (!reader->options->is_system && is_user_column(reader, word, command))
+        return problem_set(problem,
+                           "\"%s\" is a user and no command; a file with a user column "
+                           "needs --system",
+                           text_excerpt(word).text);
     return true;
 }
 
@@ -191,6 +206,22 @@ static char *take_command(Span *rest) {
     }
     *end = '\0';
     return command;
+}
+
+/* Whether a command stops within quotes or a word, as `date +%F` and `printf "%s"` do at their %.
+ */
+static bool looks_cut(const char *command) {
+    char quote = 0, last = 0;
+    for (const char *c = command; *c; last = *c++) {
+        if (*c == '\\' && quote != '\'' && c[1])
+            c++;
+        else if (*c == quote)
+            quote = 0;
+        else if (!quote && strchr("'\"`", *c))
+            quote = *c;
+    }
+    const char *bracket = strrchr(command, '(');
+    return quote || last == '+' || (bracket && !strchr(bracket, ')'));
 }
 
 /* Here each % is a newline, \% is a %, and the last line is ended too. */
@@ -218,6 +249,10 @@ static bool split_entry(Reader *reader, Span rest, Entry *entry, Problem *proble
         rest = after_option;
     entry->command = take_command(&rest);
     entry->input = take_input(&rest);
+    if (*entry->input && looks_cut(entry->command))
+        notice("%s, line %zu: warning: as in cron, the command ends at its first %%; write \\%% "
+               "for a percent sign",
+               reader->source, reader->line);
     return true;
 }
 

@@ -12,6 +12,7 @@ typedef struct CrontabOptions {
     uid_t uid;      /* else, the user of all */
     bool catches_up;
     Micros timeout;
+    const char *file; /* the base name of a system crontab's file, or NULL */
 } CrontabOptions;
 
 typedef struct CrontabJob {

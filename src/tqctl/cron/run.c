@@ -63,6 +63,17 @@ static char *read_script(void) {
     return script;
 }
 
+/* Only a warning, since these are proper arguments too, as for tr(1). */
+static void warn_of_shell_syntax(char **words) {
+    static const char *const operators[] = {"|", "||", "&&", ">", ">>", "<", "2>&1"};
+    for (; *words; words++)
+        for (size_t i = 0; i < COUNT_OF(operators); i++)
+            if (strcmp(*words, operators[i]) == 0) {
+                notice("warning: without --shell, \"%s\" is only an argument", *words);
+                return;
+            }
+}
+
 static Strings words_of(const Arguments *arguments, const Strings *variables) {
     Strings words = {0};
     if (has_option(arguments, &shell_option)) {
@@ -78,6 +89,7 @@ static Strings words_of(const Arguments *arguments, const Strings *variables) {
     if (arguments->operand_count == 0)
         fail(STATUS_USAGE, "give a command after --, or --shell to read one from standard input");
     program_check(arguments->operands[0], environment_get(variables, "PATH"));
+    warn_of_shell_syntax(arguments->operands);
     for (char **word = arguments->operands; *word; word++)
         strings_add(&words, checked(*word, "the command"));
     return words;

@@ -21,6 +21,8 @@ static void read_part(Source *source, const TqMessage *entry, FILE *text) {
     fputs(message_text(part, "text").bytes, text);
     source->catches_up = tq_message_get_bool(part, "catch_up");
     source->timeout = message_number(part, "timeout_us");
+    if (!source->file && tq_message_get(part, "file"))
+        source->file = must(strdup(message_text(part, "file").bytes));
     tq_message_free(part);
 }
 
@@ -42,6 +44,7 @@ Source source_load(TqClient *client, uid_t uid, const char *prefix) {
 void source_free(Source *source) {
     entries_free(&source->parts);
     free(source->text);
+    free(source->file);
 }
 
 /* Never cuts a character in two. */
@@ -60,6 +63,9 @@ static void put_part(const Source *source, size_t number, Span text, const Cront
     payload_flag(&payload, "catch_up", options->catches_up);
     if (options->timeout)
         payload_number(&payload, "timeout_us", options->timeout);
+    const char *file = options->file ? options->file : source->file;
+    if (file)
+        payload_text(&payload, "file", span_of(file));
     char *json = payload_finish(&payload);
     const TqMessage *old = number < source->parts.count ? source->parts.items[number] : NULL;
     if (!span_equal(message_json(old, "data"), span_of(json))) {

@@ -9,6 +9,7 @@ typedef struct Source {
     uid_t uid;
     Entries parts; /* a payload is too small for the largest crontabs */
     char *text;    /* NULL if there is no such crontab */
+    char *file;    /* as in CrontabOptions */
     bool catches_up;
     Micros timeout;
 } Source;

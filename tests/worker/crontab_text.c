@@ -81,6 +81,12 @@ TEST(a_percent_sign_that_cuts_a_command_is_pointed_out) {
                   "line 1 line 2 line 3");
 }
 
+TEST(a_no_break_space_in_a_command_is_pointed_out) {
+    write_tab("@daily echo a\n@daily echo\u00a0b\n");
+    assert_output("tqctl crontab tab 2>&1 | grep 'no-break space' | grep -o 'line [0-9]*'",
+                  "line 2");
+}
+
 TEST(a_line_that_no_program_could_be_given_is_refused) {
     write_tab(text_format("@daily echo %s", text_repeat("x", 140000)));
     shell_fails("tqctl crontab tab", 1, "line 1: the line is longer");

@@ -249,6 +249,9 @@ static bool split_entry(Reader *reader, Span rest, Entry *entry, Problem *proble
         rest = after_option;
     entry->command = take_command(&rest);
     entry->input = take_input(&rest);
+    if (strstr(entry->command, "\u00a0"))
+        notice("%s, line %zu: warning: the command has a no-break space, which separates no words",
+               reader->source, reader->line);
     if (*entry->input && looks_cut(entry->command))
         notice("%s, line %zu: warning: as in cron, the command ends at its first %%; write \\%% "
                "for a percent sign",

@@ -130,7 +130,6 @@ static bool may_match(const Scope *scope, const Filter *filter) {
 static void describe(const Scope *scope, const Timer *timer, Entry *entry) {
     timer_image(scope, timer, &entry->image);
     entry->state = timer_state(scope, timer);
-    entry->started = entry->state == STATE_LEASED ? delivery_of(queue_of(scope), timer)->since : 0;
     entry->summary = history_summary(timer);
 }
 

@@ -38,7 +38,6 @@ typedef struct ListingPlace {
 typedef struct Entry {
     TimerImage image;
     TimerState state;
-    Micros started; /* of the run, while it is leased */
     RunSummary summary;
 } Entry;
 

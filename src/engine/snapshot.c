@@ -4,7 +4,7 @@
  *
  *     object        u durable, a put record
  *     subscription  t queue, u owner, u open, u prefetch, u lease
- *     held          u receipt, u cancelled, u since, and then as an object; the last subscription's
+ *     held          u receipt, u cancelled, and then as an object; the last subscription's
  *     observer      t queue, u owner, u dropped
  */
 #include "engine/snapshot.h"
@@ -121,7 +121,6 @@ static void put_held(Buffer *out, const Queue *queue, const Delivery *delivery) 
     buffer_put_number(out, ITEM_HELD);
     buffer_put_number(out, delivery->receipt);
     buffer_put_number(out, delivery->is_cancelled);
-    buffer_put_number(out, (uint64_t)delivery->since);
     buffer_put_number(out, image.spec.durable && !delivery->is_cancelled);
     record_write_timer(out, CHANGE_PUT, &image);
 }
@@ -233,7 +232,6 @@ static bool take_held(Reading *reading) {
     Subscription *subscription = reading->subscription;
     uint64_t receipt = varint_take(reading->in);
     bool is_cancelled = varint_take(reading->in);
-    Micros since = (Micros)(varint_take(reading->in) & LARGEST_INTEGER);
     bool is_durable = varint_take(reading->in) && !is_cancelled;
     Change change;
     StoredTimer stored;
@@ -250,7 +248,7 @@ static bool take_held(Reading *reading) {
     bool is_held = delivery && subscription_hold(subscription, delivery, receipt);
     if (is_held) {
         state_enter(queue, delivery, LEASED, stored.image.owed.wait);
-        delivery->since = since;
+        delivery->since = stored.image.started;
     }
     /* It is not durable, so this records nothing. */
     if (timer && is_cancelled)

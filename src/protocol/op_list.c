@@ -36,7 +36,7 @@ static void write_owed(Buffer *out, const Entry *entry, const Now *now) {
         PUT_INTEGER(out, "owed_us", owed->expiry.due);
     if (plan->next.at != NEVER)
         PUT_INTEGER(out, "next_us", moment_on(plan->next, WALL, now));
-    PUT_INTEGER_IF_SET(out, "started_us", entry->started);
+    PUT_INTEGER_IF_SET(out, "started_us", entry->image.started);
     PUT_INTEGER_IF_SET(out, "attempts", owed->attempts);
     PUT_INTEGER_IF_SET(out, "missed", owed->expiry.missed);
     PUT_FLAG_IF_SET(out, "last", plan_repeats(plan) && owed_is_last(owed, plan));

@@ -63,7 +63,8 @@ typedef struct TimerImage {
     bool done; /* only its name is left, until the plan's `next` */
     bool has_delivery;
     OwedExpiry owed;
-    Span reason; /* of the latest retry */
+    Micros started; /* on the wall clock, if that is LEASED; else 0 */
+    Span reason;    /* of the latest retry */
 } TimerImage;
 
 /* Settings */

@@ -28,6 +28,7 @@ typedef enum ProgressTag {
     TAG_ATTEMPTS = 18,
     TAG_WAIT = 20,
     TAG_FORMER_ID = 22,
+    TAG_START_DELAY = 24, /* from the deadline to the start of the lease */
 } ProgressTag;
 
 typedef enum ProgressFlag {

@@ -157,6 +157,8 @@ static void use_owed(Fields *fields, TimerImage *image) {
     owed->attempts = (uint32_t)count_or(fields, TAG_ATTEMPTS, 0, UINT32_MAX);
     owed->wait.at = number_or(fields, TAG_WAIT, NEVER);
     owed->former_id = (TimerId)count_or(fields, TAG_FORMER_ID, 0, LARGEST_VALUE);
+    if (use(fields, TAG_START_DELAY))
+        image->started = owed->expiry.due + fields->values[TAG_START_DELAY].number;
     image->reason = text_or(fields, TAG_REASON, SPAN(""));
 }
 
@@ -185,6 +187,7 @@ bool record_read_progress(Span progress, TimerImage *image) {
     plan->occurrence = LONG_AGO;
     plan->remaining = plan->missed = 0;
     image->has_delivery = false;
+    image->started = 0;
     image->reason = SPAN("");
     if (flags & FORMAT_1_REPEATS)
         take_format_1_repetition(&in, plan);

@@ -4,7 +4,7 @@
 #define FIELD_MAX (1 + VARINT_MAX)
 #define RECORD_BASE (CHANGE_OVERHEAD + PROGRESS_RESERVED + 3 * VARINT_MAX)
 #define PLAN_FIELDS (OPTION_COUNT + 7)
-#define OWED_FIELDS 7
+#define OWED_FIELDS 8
 #define RUN_FIELDS 9
 
 #define SETTING_DEFAULT(id, member, kind, least, most, fallback) fallback,
@@ -81,6 +81,8 @@ static char *put_progress(char *out, const TimerImage *image) {
     out = put_unless(out, TAG_MISSED, (int64_t)plan->missed, 0);
     out = put_unless(out, TAG_OCCURRENCE, plan->occurrence, LONG_AGO);
     out = put_unless(out, TAG_FAILING, plan->failing, 0);
+    if (image->started)
+        out = put_field(out, TAG_START_DELAY, image->started - image->owed.expiry.due);
     return image->has_delivery ? put_text(put_owed(out, &image->owed), TAG_REASON, image->reason)
                                : out;
 }

@@ -112,6 +112,25 @@ TEST(the_last_expiry_of_a_count_keeps_its_deadline_through_a_crash) {
     ck_assert_int_eq(story->heard[1].due, story->heard[0].due);
 }
 
+TEST(a_reclaimed_run_keeps_its_start) {
+    Story *story = story_begin();
+    story->acknowledges = false;
+    story_ask(story, "{'op':'schedule','queue':'q','after':0}");
+    int64_t id = story_answer(story, "id");
+    machine_run_for(&story->machine, MINUTE);
+    story_return(story);
+    machine_run_for(&story->machine, MINUTE);
+    machine_crash(&story->machine, MINUTE, false);
+    story_return(story);
+    story_ask(story, "{'op':'reclaim','queue':'q','id':%lld,'due_us':%lld}", (long long)id,
+              (long long)START_OF_TIME);
+    story_ask(story, "{'op':'list','queue':'q'}");
+    json_object *entry =
+        json_object_array_get_idx(json_object_object_get(story->reply, "timers"), 0);
+    ck_assert_int_eq(json_object_get_int64(json_object_object_get(entry, "started_us")),
+                     START_OF_TIME + MINUTE);
+}
+
 static size_t remembered_runs(Story *story, const char *fields) {
     story_ask(story, "{'op':'history','queue':'q'%s}", fields);
     return json_object_array_length(json_object_object_get(story->reply, "runs"));

@@ -144,6 +144,7 @@ void timer_image(const Scope *scope, const Timer *timer, TimerImage *image) {
     image->done = timer->done;
     image->has_delivery = timer->has_delivery;
     image->owed = delivery ? delivery->owed : (OwedExpiry){0};
+    image->started = delivery && delivery->owed.state == LEASED ? delivery->since : 0;
     image->reason = reason_of(delivery);
 }
 

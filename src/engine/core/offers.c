@@ -131,8 +131,11 @@ bool offer_reclaim(Transaction *transaction, Delivery *delivery, Subscription *s
         expiry_carry_missed(delivery);
         expiry_take(queue, delivery, &then, &(Work){0});
     }
+    /* The run's start if that was stored, and else a time shortly before it. */
+    Micros started = MAX(delivery->since, MIN(due, wall_of(transaction->engine)));
     if (!take_lease(queue, delivery, subscription))
         return false;
+    delivery->since = started;
     delivery->owed.attempts = MAX(delivery->owed.attempts, 1);
     delivery->owed.offered = true;
     delivery_set_reason(queue, delivery, SPAN(""));

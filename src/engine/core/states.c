@@ -1,6 +1,7 @@
 #include "engine/core/states.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 #include "engine/core/history.h"
 #include "engine/core/observer.h"
@@ -177,6 +178,8 @@ Delivery *state_restore(Queue *queue, Timer *timer, const TimerImage *image) {
         state_enter(queue, delivery, owed->state, owed->state == WAITING ? owed->wait : NO_MOMENT);
     else
         state_enter(queue, delivery, READY, state_staleness(queue, delivery, owed->wait.clock));
+    if (image->started)
+        delivery->since = MIN(image->started, wall_of(queue->scope.engine));
     return delivery;
 }
 

@@ -101,21 +101,27 @@ static Setting find_setting(char *name) {
     return setting == SETTING_CONFIG ? SETTING_COUNT : setting;
 }
 
-/* A # within a word, or before a closing quote, may be part of a password. */
+/* A # within a word or within quotes may be part of a password, and so may a quote in a word. */
 static void cut_comment(char *line) {
-    char *mark = strrchr(line, '#');
-    if (mark && mark > line && isblank((unsigned char)mark[-1]) &&
-        !(strcspn(line, "\"'") < (size_t)(mark - line) && strpbrk(mark, "\"'")))
-        *mark = '\0';
+    char before = ' ';
+    for (char *at = line; *at; before = *at++) {
+        bool follows_blank = isblank((unsigned char)before);
+        if (*at == '#' && follows_blank) {
+            *at = '\0';
+            return;
+        }
+        if (strchr("\"'", *at) && (follows_blank || before == '=') && strchr(at + 1, *at))
+            at = strchr(at + 1, *at);
+    }
 }
 
 /* A line is a URL, or NAME = VALUE. Returns what is wrong with it, or NULL. */
-static const char *read_line(Settings *settings, char *line) {
+static const char *read_line(Settings *settings, bool seen[SETTING_COUNT], char *line) {
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         line += strlen(BYTE_ORDER_MARK);
     cut_comment(line);
     char *value = line = trim(line);
-    if (!*line || *line == '#')
+    if (!*line)
         return NULL;
     Setting setting = SETTING_DATABASE;
     char *separator = line + strcspn(line, "=:");
@@ -128,9 +134,11 @@ static const char *read_line(Settings *settings, char *line) {
     }
     if (setting == SETTING_COUNT)
         return "is neither a URL nor a known setting, such as database = host=... user=...";
-    if (settings->of[setting])
+    if (seen[setting])
         return "repeats a setting";
-    settings->of[setting] = allocated(strdup(value));
+    seen[setting] = true;
+    if (!settings->of[setting])
+        settings->of[setting] = allocated(strdup(value));
     return NULL;
 }
 
@@ -139,22 +147,16 @@ static void read_file(Settings *settings, const char *path) {
     FILE *file = fopen(path, "re");
     if (!file)
         fail("can't read %s: %s", path, strerror(errno));
-    Settings found = {0};
+    bool seen[SETTING_COUNT] = {false};
     char *line = NULL;
     size_t size = 0;
     for (unsigned number = 1; getline(&line, &size, file) >= 0; number++) {
-        const char *complaint = read_line(&found, line);
+        const char *complaint = read_line(settings, seen, line);
         if (complaint)
             fail("line %u of %s %s", number, path, complaint);
     }
     free(line);
     fclose(file);
-    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
-        if (settings->of[setting])
-            free(found.of[setting]);
-        else
-            settings->of[setting] = found.of[setting];
-    }
 }
 
 void settings_read(Settings *settings, int argc, char **argv) {

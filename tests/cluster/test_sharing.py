@@ -213,11 +213,13 @@ class Sql(OnTwoHosts):
         self.assertEqual(len(self.connect(leader_of(self.site.hosts)).list(queue=self.queue)), 9000)
 
     def test_a_refused_request_stays_with_its_error(self):
-        self.sql(self.submission(name="bad", after="soonish")
+        self.sql(self.submission(name="bad", after=9, typo=1).replace("typo", "söön")
                  + self.submission(name="good", after=99), self.role)
         self.await_inbox()
         self.assertEqual(self.names(), ["good"])
         self.assertEqual(self.sql("SELECT error::json ->> 'error' FROM tqd.inbox"), "bad_request")
+        self.assertIn("söön", self.sql("SELECT error FROM tqd.inbox"))
+        self.assertEqual(self.sql(r"SELECT tqd.reply_text('\x61c3')"), r"a\303")
         wait_for(lambda: self.far.call("stats")["cluster"]["inbox_refused"] == 1, "the count")
 
     def test_a_payload_may_have_any_escape(self):
@@ -245,6 +247,30 @@ class Sql(OnTwoHosts):
                           "SELECT tqd.take_lease(1, 1, '')", "CREATE TABLE tqd.mine ()"):
             result = database.psql(statement, database=self.name, role="other")
             self.assertIn("permission denied", result.stderr)
+
+    def test_a_role_is_warned_until_a_host_has_seen_its_user(self):
+        def warning(role):
+            stderr = database.psql(self.submission(after="1h"), database=self.name,
+                                   role=role).stderr
+            self.await_inbox()
+            return stderr
+        self.sql("CREATE ROLE shop LOGIN; GRANT EXECUTE ON FUNCTION tqd.submit(text) TO shop")
+        for _ in range(2):
+            self.assertIn('WARNING:  tqd.submit: no host has seen a Unix user "shop"',
+                          warning("shop"))
+        self.sql("SELECT tqd.identify('ushop', true)")  # as a host does when the user connects
+        self.far.call("ping")
+        self.assertEqual([warning("shop"), warning(self.role)], ["", ""])
+
+    def test_only_the_ways_to_submit_are_public_and_the_view_needs_one_grant(self):
+        self.assertEqual(self.sql(
+            "SELECT oid::regprocedure::text FROM pg_proc WHERE pronamespace = 'tqd'::regnamespace "
+            "AND has_function_privilege('public', oid, 'EXECUTE') ORDER BY 1").split(),
+            ["tqd.submit(json)", "tqd.submit(jsonb)"])
+        self.far.call("schedule", queue=self.queue, name="a", after="1h", data=1)
+        self.sql("CREATE ROLE reader LOGIN; GRANT SELECT ON tqd.timer TO reader")
+        self.assertEqual(self.sql(f"SELECT name, payload FROM tqd.timer WHERE queue = "
+                                  f"'{self.queue}'", "reader"), "a|1")
 
     def test_a_dump_of_the_schema_is_a_backup_that_leaves_the_original_alone(self):
         self.far.call("schedule", queue=self.queue, name="saved", at=4000000000, data=[1])
@@ -346,14 +372,57 @@ class Setup(OnNewDatabase):
             self.assertIn(cause, host.log.read_text())
             self.assertNotIn("cret", host.log.read_text())
 
+    def test_a_database_that_is_not_utf8_is_refused(self):
+        database.sql("CREATE DATABASE latin OWNER tqd ENCODING LATIN1 TEMPLATE template0")
+        self.assertIn("encoding is LATIN1, and tqd needs UTF8",
+                      self.refusal("--database", url_of(database.endpoint(), database="latin")))
+
     def test_a_file_is_read_as_people_save_it_and_a_newer_schema_is_refused(self):
-        host = self.site.host(f'\ufeff# ours\r\n\r\n DATABASE_URL = "{self.url}"  # prod\r\n'
-                              "User_Memory=3M\r")
+        host = self.site.host(f'\ufeff# ours\r\n\r\n DATABASE_URL = "{self.url}"  # "prod" #2\r\n'
+                              "User_Memory=3M\t# it's small\r")
         self.assertEqual(leader_of([host]).call("stats")["memory"]["user_limit"], 3 << 20)
         self.sql("UPDATE tqd.cluster SET format = 2")
         self.assertEqual(host.process.popen.wait(PATIENCE), 78)
         self.assertIn("format 2", host.log.read_text())
         self.assertIn("upgrade this host", self.refusal("--database", self.url))
+
+
+class Mishaps(OnNewDatabase):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.host = cls.site.host(cls.url + " # a comment")
+
+    def setUp(self):
+        super().setUp()
+        leader_of([self.host])
+
+    def test_tqctl_fails_while_the_database_is_away(self):
+        def shown():
+            result = self.host.tqctl("cluster")
+            return result.returncode, "this host: serving" in result.stdout
+        database.sql(f"ALTER DATABASE {self.name} ALLOW_CONNECTIONS false;"
+                     "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                     f"WHERE datname = '{self.name}'")
+        wait_for(lambda: "not currently accepting" in self.host.status().get("trouble", ""),
+                 "the trouble")
+        during = shown()
+        database.sql(f"ALTER DATABASE {self.name} ALLOW_CONNECTIONS true")
+        self.assertEqual(during, (1, False))
+        wait_for(lambda: shown() == (0, True), "the recovery")
+
+    def test_a_role_that_does_not_own_the_schema_is_told_so(self):
+        self.sql(f"CREATE ROLE guest LOGIN PASSWORD '{PASSWORD}'")
+        host = self.site.host(self.url.replace("//tqd:", "//guest:"))
+        wait_for(lambda: "the role that owns the schema" in host.tqctl("cluster").stdout, "why")
+        host.stop()
+
+    def test_the_log_says_when_the_schema_was_dropped(self):
+        self.assertNotIn("are gone", self.host.log.read_text())
+        # It may lose a deadlock with the host's own statements.
+        wait_for(lambda: database.psql("DROP SCHEMA tqd CASCADE", database=self.name).returncode
+                 == 0, "the drop")
+        wait_for(lambda: "timers that it held are gone" in self.host.log.read_text(), "the message")
 
 
 class Checker(unittest.TestCase):

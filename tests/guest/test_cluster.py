@@ -10,8 +10,9 @@ class Cluster(unittest.TestCase):
     def test_one_line_sets_it_up_and_timers_outlast_a_restart(self):
         install_packages(["tqd", "libtq0", "tqd-cluster"])
         run("systemctl start postgresql")
-        for statement in "CREATE ROLE tqd LOGIN PASSWORD 's3cret'", "CREATE DATABASE tqd OWNER tqd":
-            run(f'sudo -u postgres psql -c "{statement}"')
+        run("""sudo -u postgres psql -c "CREATE ROLE tqd LOGIN PASSWORD 's3cret'" """)
+        run("sudo -u postgres createdb --owner tqd --encoding UTF8 --locale C"
+            " --template template0 tqd")
         config = pathlib.Path("/etc/tqd/cluster.conf")
         config.parent.mkdir(exist_ok=True)
         config.touch(0o600)

@@ -95,7 +95,16 @@ static void act_on_view(Agent *agent) {
 
 /* The monitor */
 
+/* The key for jitter is made with the schema, and never changes. */
+static bool is_another_schema(const Agent *agent, const ClusterKeys *keys) {
+    return agent->followers.has_key &&
+           memcmp(keys->jitter, agent->view.keys.jitter, sizeof keys->jitter) != 0;
+}
+
 static void take_view(Agent *agent, Answer *answer) {
+    if (is_another_schema(agent, &answer->keys))
+        log_message(LOG_ERR, "the schema tqd was dropped or replaced: the timers that it held are "
+                             "gone, and their ids may be used again");
     if (memcmp(&answer->keys, &agent->view.keys, sizeof answer->keys) != 0)
         directory_forget(&agent->lobby.directory);
     directory_learn(&agent->lobby.directory, answer->numbers);

@@ -51,8 +51,9 @@ static bool identify(Monitor *monitor, const Query *query) {
         array_add_bytes(&names, span_of(query->names[i].text));
     if (names.bytes.failed)
         _exit(EXIT_FAILURE);
-    PGresult *result = database_call(&monitor->database, "SELECT tqd.identify(unnest($1::bytea[]))",
-                                     PARAMETERS(array_parameter(&names)));
+    PGresult *result =
+        database_call(&monitor->database, "SELECT tqd.identify(unnest($1::bytea[]), true)",
+                      PARAMETERS(array_parameter(&names)));
     for (int i = 0; i < PQntuples(result) && i < QUERY_NAMES; i++)
         monitor->answer.numbers[i] = (uint32_t)result_integer(result, i, 0);
     buffer_free(&names.bytes);
@@ -84,7 +85,7 @@ static bool look(Monitor *monitor) {
     return result_discard(result);
 }
 
-/* Every database encoding has ASCII. */
+/* PostgreSQL would refuse bytes that are not UTF-8. */
 static Span as_ascii(char *text) {
     for (char *at = text; *at; at++)
         *at = isprint((unsigned char)*at) ? *at : '?';

@@ -43,6 +43,8 @@ void status_answer(Acceptor *acceptor, int fd) {
     Buffer line = {0};
     buffer_append(&line, SPAN("{\"ok\":true,\"serving\":"));
     buffer_append(&line, agent_is_serving(agent) ? SPAN("true") : SPAN("false"));
+    buffer_append(&line, SPAN(",\"has_database\":"));
+    buffer_append(&line, *agent->database_trouble.text ? SPAN("false") : SPAN("true"));
     buffer_append(&line, SPAN(",\"address\":"));
     json_write_string(&line, span_of(agent->view.own_address.text));
     if (*trouble.text) {

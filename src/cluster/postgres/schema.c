@@ -54,6 +54,14 @@ SchemaOutcome schema_open(Database *database, ClusterKeys *keys) {
                     server, OLDEST_SERVER);
         return give_up(database);
     }
+    const char *encoding = PQparameterStatus(database->connection, "server_encoding");
+    if (encoding && strcmp(encoding, "UTF8") != 0) {
+        problem_set(&database->problem,
+                    "the database's encoding is %s, and tqd needs UTF8: make it with createdb "
+                    "--encoding UTF8 --locale C --template template0",
+                    encoding);
+        return give_up(database);
+    }
     PGresult *result = read_format(database);
     if (!result && strcmp(database->sqlstate, UNDEFINED_TABLE) == 0)
         result = create(database);

@@ -42,16 +42,17 @@ CREATE TABLE tqd.host (
 -- Users ('u' and the name) and groups ('g' and the name), with the numbers that the leader uses.
 CREATE TABLE tqd.principal (
     id bigint PRIMARY KEY,
-    key bytea NOT NULL UNIQUE
+    key bytea NOT NULL UNIQUE,
+    is_on_a_host boolean NOT NULL -- false while it has only been seen as a role in the inbox
 );
-INSERT INTO tqd.principal VALUES (0, 'uroot');
+INSERT INTO tqd.principal VALUES (0, 'uroot', true);
 
 -- The leader's objects. Users' text is bytes here, so no encoding can make a commit fail. The
 -- columns before `progress` repeat what the view `timer` needs, and are 0 for other objects.
 CREATE TABLE tqd.record (
     id bigint PRIMARY KEY,
     owner bigint NOT NULL,
-    places bigint NOT NULL, -- where queue, name and payload lie in the definition: see tqd.part
+    places bigint NOT NULL, -- where queue, name and payload lie in the definition: see tqd.timer
     status bigint NOT NULL, -- the deadline in microseconds times 8, plus the state
     progress bytea NOT NULL,
     definition bytea NOT NULL
@@ -69,19 +70,18 @@ CREATE INDEX ON tqd.inbox (id) WHERE error IS NOT NULL;
 
 -- For people and applications
 
--- `place` has an offset above `bits` bits of length.
-CREATE FUNCTION tqd.part(definition bytea, place bigint, bits int) RETURNS text
-LANGUAGE sql STABLE
-RETURN nullif(convert_from(substr(definition, (place >> bits)::int + 1,
-                                  (place & ((1 << bits) - 1))::int), 'UTF8'), '');
-
+-- `places` has an offset and a length for each of queue (8 and 8 bits), name (9 and 8) and payload
+-- (11 and 19). The view calls no function of ours, as its readers would need a grant for that too.
 CREATE VIEW tqd.timer AS
 SELECT r.id,
        convert_from(substr(p.key, 2), 'UTF8') AS owner,
        substr(p.key, 1, 1) = 'g' AS owner_is_group,
-       tqd.part(definition, (places >> 47) & 65535, 8) AS queue,
-       tqd.part(definition, (places >> 30) & 131071, 8) AS name,
-       tqd.part(definition, places & 1073741823, 19)::json AS payload,
+       nullif(convert_from(substr(definition, ((places >> 55) & 255)::int + 1,
+                                  ((places >> 47) & 255)::int), 'UTF8'), '') AS queue,
+       nullif(convert_from(substr(definition, ((places >> 38) & 511)::int + 1,
+                                  ((places >> 30) & 255)::int), 'UTF8'), '') AS name,
+       nullif(convert_from(substr(definition, ((places >> 19) & 2047)::int + 1,
+                                  (places & 524287)::int), 'UTF8'), '')::json AS payload,
        timestamptz 'epoch' + (status >> 3) * interval '1 microsecond' AS deadline,
        CASE WHEN status & 7 = 1 AND status >> 3 <= extract(epoch FROM now()) * 1000000 THEN 'ready'
             ELSE (ARRAY['pending', 'ready', 'leased', 'failed'])[status & 7] END AS state
@@ -91,6 +91,7 @@ WHERE status & 7 BETWEEN 1 AND 4;
 CREATE FUNCTION tqd.submit(request text) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    caller name := coalesce(nullif(current_setting('role'), 'none'), session_user);
     fields json;
     row_id bigint;
 BEGIN
@@ -106,10 +107,13 @@ BEGIN
     ELSIF fields ->> 'queue' IS NULL THEN
         RAISE 'tqd.submit: the request needs a "queue"' USING ERRCODE = '22023';
     END IF;
+    IF NOT EXISTS (SELECT FROM tqd.principal
+                   WHERE key = 'u' || convert_to(caller::text, 'UTF8') AND is_on_a_host) THEN
+        RAISE WARNING 'tqd.submit: no host has seen a Unix user "%" yet', caller
+            USING HINT = 'The jobs of this role wait for a worker that runs as that user.';
+    END IF;
     -- In valid JSON a line break can only be white space.
-    INSERT INTO tqd.inbox (role, request)
-    VALUES (coalesce(nullif(current_setting('role'), 'none'), session_user),
-            translate(request, E'\r\n', '  '))
+    INSERT INTO tqd.inbox (role, request) VALUES (caller, translate(request, E'\r\n', '  '))
     RETURNING id INTO row_id;
     RETURN row_id;
 END $$;
@@ -183,17 +187,22 @@ END $$;
 
 -- A number comes from the name's hash, so that a database that has lost the row still gives no
 -- other name that number.
-CREATE FUNCTION tqd.identify(wanted bytea) RETURNS bigint LANGUAGE plpgsql AS $$
+CREATE FUNCTION tqd.identify(wanted bytea, by_a_host boolean) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     hash bigint := ('x' || left(encode(sha256(wanted), 'hex'), 7))::bit(28)::bigint;
     number bigint;
 BEGIN
     LOOP
         SELECT id INTO number FROM tqd.principal WHERE key = wanted;
-        IF FOUND THEN RETURN number; END IF;
-        INSERT INTO tqd.principal VALUES (x'70000000'::bigint + hash, wanted) ON CONFLICT DO NOTHING;
+        EXIT WHEN FOUND;
+        INSERT INTO tqd.principal VALUES (x'70000000'::bigint + hash, wanted, by_a_host)
+        ON CONFLICT DO NOTHING;
         hash := (hash + 1) % (1 << 28);
     END LOOP;
+    IF by_a_host THEN
+        UPDATE tqd.principal SET is_on_a_host = true WHERE id = number AND NOT is_on_a_host;
+    END IF;
+    RETURN number;
 END $$;
 
 -- A holder that froze inside its commit keeps the row locked through every timeout, so its session
@@ -214,6 +223,13 @@ LANGUAGE sql SET lock_timeout = '300ms' BEGIN ATOMIC
 END;
 
 -- For the leader. The tables' sizes swing too fast for statistics, so the plans are fixed.
+
+-- A commit that failed on a reply's bytes would fail for ever.
+CREATE FUNCTION tqd.reply_text(reply bytea) RETURNS text LANGUAGE plpgsql STABLE AS $$ BEGIN
+    RETURN convert_from(reply, 'UTF8');
+EXCEPTION WHEN character_not_in_repertoire THEN
+    RETURN encode(reply, 'escape');
+END $$;
 
 CREATE FUNCTION tqd.commit(known_batch bigint, my_token bigint, now_applied bigint, elapsed bigint,
     deleted bigint[],
@@ -250,9 +266,7 @@ SET jit = off SET plan_cache_mode = force_generic_plan SET lock_timeout = '2s' A
         DELETE FROM tqd.inbox WHERE id = ANY (done);
     END IF;
     IF refused IS NOT NULL THEN
-        -- Only the reply's ASCII is kept, which every encoding has.
-        UPDATE tqd.inbox i
-        SET error = regexp_replace(encode(r.error, 'escape'), '\\(\\)|\\[0-7]{3}', '\1', 'g')
+        UPDATE tqd.inbox i SET error = tqd.reply_text(r.error)
         FROM unnest(refused, errors) r (id, error) WHERE i.id = r.id;
     END IF;
     RETURN 1;
@@ -261,14 +275,15 @@ END $$;
 CREATE FUNCTION tqd.waiting_requests() RETURNS TABLE (id bigint, uid bigint, request bytea)
 LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$ BEGIN
     RETURN QUERY
-    SELECT w.id, tqd.identify('u' || convert_to(w.role::text, 'UTF8')), convert_to(w.request, 'UTF8')
+    SELECT w.id, tqd.identify('u' || convert_to(w.role::text, 'UTF8'), false),
+           convert_to(w.request, 'UTF8')
     FROM (SELECT i.*, sum(octet_length(i.request)) OVER (ORDER BY i.id) AS total
           FROM tqd.inbox i WHERE i.error IS NULL ORDER BY i.id LIMIT 2000) w
     WHERE w.total - octet_length(w.request) < 1024 * 1024 ORDER BY w.id;
 END $$;
 
 -- Other roles get nothing, whatever the database's default privileges say. A role acts as the user
--- of its name, so it must be granted tqd.submit(text). The rest below only lead to that, or are pure.
+-- of its name, so it must be granted tqd.submit(text). The two below only lead to that.
 DO $$
 DECLARE
     grantee text;
@@ -285,5 +300,4 @@ BEGIN
     END LOOP;
 END $$;
 GRANT USAGE ON SCHEMA tqd TO PUBLIC;
-GRANT EXECUTE ON FUNCTION tqd.submit(json), tqd.submit(jsonb), tqd.part(bytea, bigint, int)
-TO PUBLIC;
+GRANT EXECUTE ON FUNCTION tqd.submit(json), tqd.submit(jsonb) TO PUBLIC;

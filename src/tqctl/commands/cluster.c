@@ -90,17 +90,20 @@ static void print_cluster(const TqMessage *cluster) {
 static Status run_cluster(const Arguments *arguments) {
     TqMessage *status = read_status(agent_socket(arguments));
     bool is_serving = tq_message_get_bool(status, "serving");
+    bool has_database = tq_message_get_bool(status, "has_database");
     if (has_option(arguments, &json_option)) {
         text_print_json(message_json(status, NULL));
     } else {
-        print_line("this host", is_serving ? SPAN("serving") : SPAN("not serving"));
+        print_line("this host", !is_serving    ? SPAN("not serving")
+                                : has_database ? SPAN("serving")
+                                               : SPAN("without its database"));
         if (tq_message_get(status, "trouble"))
             print_line("trouble", message_text(status, "trouble"));
         if (tq_message_get(status, "cluster"))
             print_cluster(tq_message_get(status, "cluster"));
     }
     tq_message_free(status);
-    return is_serving ? STATUS_OK : STATUS_FAILED;
+    return is_serving && has_database ? STATUS_OK : STATUS_FAILED;
 }
 
 const Command cluster_command = {
@@ -108,6 +111,6 @@ const Command cluster_command = {
     .run = run_cluster,
     .usage = "",
     .summary = "Show the cluster's hosts, leader, clocks and replication",
-    .details = "The exit status is 1 while this host can't serve its clients.\n",
+    .details = "The exit status is 1 while this host can't serve, or has lost the database.\n",
     .examples = "tqctl cluster\n",
 };

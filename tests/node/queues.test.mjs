@@ -16,6 +16,22 @@ daemonTest("scheduleMany takes any mix of jobs", async ({ client }) => {
   assert.deepEqual(await client.scheduleMany("q", []), []);
 });
 
+daemonTest("scheduleMany keeps or refuses what JSON.stringify would change", async ({ client }) => {
+  const disguised = Object.defineProperty({ a: 1 }, "toJSON", { value: () => "other" });
+  const payloads = [[-0], { a: [2 ** 60] }, { a: { b: -(2n ** 53n) } }, disguised, [0.5, "\ud83d"]];
+  const jobs = payloads.map(data => ({ data }));
+  const ids = await client.scheduleMany("q", jobs, { after: "1h" });
+  const stored = new Map((await all(client.list("q"))).map(entry => [entry.id, entry.data]));
+  assert.deepEqual(
+    ids.map(id => stored.get(id)),
+    payloads,
+  );
+  const circle = {};
+  circle.self = circle;
+  for (const value of [NaN, [undefined], new Array(1), () => 1, new Map(), new Date(), circle])
+    await assert.rejects(client.scheduleMany("q", [{ after: 0, data: { value } }]), TypeError);
+});
+
 daemonTest("scheduleMany tells how far it came", async ({ client }) => {
   for (const [queue, bad, kind] of [
     ["refused", { after: "soon" }, BadRequest],

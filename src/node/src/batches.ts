@@ -1,6 +1,6 @@
 // Packs any number of jobs into batch requests.
 
-import { stringify } from "./json.js";
+import { stringifyToKeep } from "./json.js";
 import type { Message, ScheduleOptions } from "./types.js";
 import { encode, inQueue } from "./wire.js";
 
@@ -12,12 +12,6 @@ const MAX_BYTES = 256 * 1024;
 const COLUMNS = ["name", "after", "at", "data"];
 const ARRAYS = ["names", "after", "at", "payloads"];
 
-interface Batch {
-  head: string;
-  rows: string[][]; // in the order of COLUMNS, with "" for a field that the batch lacks
-  bytes: number;
-}
-
 /** The start of a request, with the fields that its jobs share. */
 function headOf(fields: Message): string {
   const shared = { ...fields };
@@ -25,26 +19,49 @@ function headOf(fields: Message): string {
   return encode("schedule", shared).slice(0, -"}\n".length);
 }
 
-function rowOf(fields: Message, defaults: string[]): string[] {
-  return COLUMNS.map((column, i) => {
-    const value = fields[column];
-    const fallback = defaults[i];
-    if (value === undefined && fallback !== undefined) return fallback;
-    // Each job has a payload, if only null, as these give the batch its length.
-    return (value ?? null) === null && column !== "data" ? "" : stringify(value ?? null);
-  });
+/** A job's JSON for each of COLUMNS, with "" for a field that it lacks. */
+type Row = string[];
+
+function cell(fields: Message, column: string, fallback: string): string {
+  const value = fields[column];
+  if (value === undefined) return fallback;
+  return value === null && column !== "data" ? "" : stringifyToKeep(value);
 }
 
-function line({ head, rows }: Batch): string {
-  const arrays = ARRAYS.map((array, i) =>
-    rows[0]?.[i] ? `,"${array}":[${rows.map(row => row[i]).join()}]` : "",
-  );
-  return `${head}${arrays.join("")}}\n`;
+function rowOf(fields: Message, defaults: Row): Row {
+  return COLUMNS.map((column, i) => cell(fields, column, defaults[i] ?? ""));
 }
 
-function takes(batch: Batch, head: string, row: string[], bytes: number): boolean {
-  const hasRoom = batch.rows.length < MAX_JOBS && batch.bytes + bytes <= MAX_BYTES;
-  return hasRoom && batch.head === head && row.every((text, i) => !text === !batch.rows[0]?.[i]);
+class Batch {
+  #count = 0;
+  #bytes = 0;
+  readonly #columns: (string[] | undefined)[];
+
+  constructor(
+    readonly head: string,
+    first: Row,
+  ) {
+    this.#columns = first.map(text => (text ? [] : undefined));
+  }
+
+  takes(head: string, row: Row, bytes: number): boolean {
+    const hasRoom = this.#count < MAX_JOBS && this.#bytes + bytes <= MAX_BYTES;
+    return hasRoom && this.head === head && row.every((text, i) => !text === !this.#columns[i]);
+  }
+
+  add(row: Row, bytes: number): void {
+    row.forEach((text, i) => this.#columns[i]?.push(text));
+    this.#count++;
+    this.#bytes += bytes;
+  }
+
+  line(): string {
+    const arrays = ARRAYS.map((array, i) => {
+      const column = this.#columns[i];
+      return column ? `,"${array}":[${column.join()}]` : "";
+    });
+    return `${this.head}${arrays.join("")}}\n`;
+  }
 }
 
 /** Yields request lines. Neighbours share one if they differ only in name, time and data. */
@@ -55,7 +72,8 @@ export function* batches(
 ): Generator<string> {
   const defaults = inQueue(queue, options);
   const defaultHead = headOf(defaults);
-  const defaultRow = rowOf(defaults, []);
+  // Each job has a payload, if only null, as these give the batch its length.
+  const defaultRow = rowOf(defaults, ["", "", "", "null"]);
   let batch: Batch | undefined;
   for (const job of jobs) {
     const fields = inQueue(queue, job);
@@ -64,14 +82,13 @@ export function* batches(
     );
     const head = isUsual ? defaultHead : headOf({ ...defaults, ...fields });
     const row = rowOf(fields, defaultRow);
-    const bytes = Buffer.byteLength(row.join());
-    if (batch && !takes(batch, head, row, bytes)) {
-      yield line(batch);
+    let bytes = row.length;
+    for (const text of row) if (text) bytes += Buffer.byteLength(text);
+    if (batch && !batch.takes(head, row, bytes)) {
+      yield batch.line();
       batch = undefined;
     }
-    batch ??= { head, rows: [], bytes: 0 };
-    batch.rows.push(row);
-    batch.bytes += bytes;
+    (batch ??= new Batch(head, row)).add(row, bytes);
   }
-  if (batch) yield line(batch);
+  if (batch) yield batch.line();
 }

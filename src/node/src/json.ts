@@ -21,6 +21,12 @@ function numberText(value: number): string {
   return Number.isInteger(value) ? value.toExponential() : String(value);
 }
 
+/** Not compared with Object.prototype: test runners such as Jest have one of their own. */
+function isPlainObject(value: object): boolean {
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
 function objectText(value: object, depth: number): string {
   if (depth > MAX_DEPTH) refuse("a value that contains itself");
   if (Array.isArray(value)) {
@@ -28,9 +34,7 @@ function objectText(value: object, depth: number): string {
     for (const item of value) text += (text && ",") + stringify(item, depth + 1);
     return `[${text}]`;
   }
-  // Not compared with Object.prototype: test runners such as Jest have one of their own.
-  const prototype: unknown = Object.getPrototypeOf(value);
-  if (prototype !== null && Object.getPrototypeOf(prototype) !== null)
+  if (!isPlainObject(value))
     refuse(`a ${value.constructor.name}, which would come back as something else`);
   return `{${members(value, "", depth)}}`;
 }
@@ -60,12 +64,42 @@ export function stringify(value: unknown, depth = 0): string {
   }
 }
 
-const MAYBE_UNSAFE = /\d{17}|9\d{15}/;
+/** Whether JSON.stringify gives the same text as `stringify`. */
+function isOrdinary(value: unknown, depth: number): boolean {
+  if (typeof value === "string" || typeof value === "boolean" || value === null) return true;
+  if (typeof value === "number")
+    return Math.abs(value) <= Number.MAX_SAFE_INTEGER && !Object.is(value, -0);
+  if (typeof value !== "object" || depth > MAX_DEPTH || "toJSON" in value) return false;
+  if (Array.isArray(value)) {
+    for (const item of value) if (!isOrdinary(item, depth + 1)) return false;
+    return true;
+  }
+  if (!isPlainObject(value)) return false;
+  for (const key in value)
+    if (!isOrdinary((value as Record<string, unknown>)[key], depth + 1)) return false;
+  return true;
+}
+
+/** As `stringify`, but in one piece where it can: many texts in pieces keep the collector busy. */
+export function stringifyToKeep(value: unknown): string {
+  return isOrdinary(value, 0) ? JSON.stringify(value) : stringify(value);
+}
+
+/** Looking at the parsed values is several times faster than searching the text for digits. */
+function hasLargeNumber(value: unknown): boolean {
+  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  if (typeof value !== "object" || value === null) return false;
+  if (Array.isArray(value)) return value.some(hasLargeNumber);
+  for (const key in value) if (hasLargeNumber((value as Record<string, unknown>)[key])) return true;
+  return false;
+}
+
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** An integer that a number cannot hold exactly becomes a bigint. */
 export function parse(text: string): unknown {
-  if (!MAYBE_UNSAFE.test(text)) return JSON.parse(text);
+  const parsed: unknown = JSON.parse(text);
+  if (!hasLargeNumber(parsed)) return parsed;
   // Node 20 does not show a reviver the source, so such integers travel as marked strings.
   const mark = randomUUID();
   const marked = text.replace(STRING_OR_NUMBER, token =>

@@ -66,10 +66,12 @@ export class Client {
       try {
         for (const line of batches(queue, jobs, options)) {
           await inFlight;
-          const reply = this.#requester.request(line);
-          inFlight = reply.then(({ ids }) => scheduled.push(...(ids as number[])));
-          inFlight.catch(ignore);
-          await new Promise(resolve => process.nextTick(resolve)); // which lets it be written
+          // What the socket's buffer has no room for could not go out during the packing.
+          await new Promise<void>(written => {
+            const reply = this.#requester.request(line, written);
+            inFlight = reply.then(({ ids }) => scheduled.push(...(ids as number[])));
+            inFlight.then(() => written(), written);
+          });
         }
       } finally {
         await inFlight;

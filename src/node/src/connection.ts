@@ -14,6 +14,8 @@ export interface Waiter {
 
 export interface Request extends Waiter {
   line: string;
+  /** Runs when the kernel has all of the line, or the write has failed. */
+  written?: () => void;
 }
 
 export interface Listener {
@@ -101,7 +103,7 @@ export class Connection {
         text += request.line;
         if (text.length >= WRITE_SIZE) break;
       }
-      this.#socket.write(text);
+      this.#socket.write(text, () => requests.forEach(request => request.written?.()));
       // A write that fails at once, on a socket with room, has sent nothing.
       if (wasIdle && this.#socket.errored) {
         this.close(this.#socket.errored.message, requests);

@@ -22,7 +22,7 @@ export class Requester {
     this.#timeout = timeout;
   }
 
-  request(line: string): Promise<Message> {
+  request(line: string, written?: () => void): Promise<Message> {
     const cost = line.length + OVERHEAD;
     if (this.#pending + cost > MAX_PENDING) {
       const advice = "await some of them, or use scheduleMany";
@@ -32,6 +32,7 @@ export class Requester {
     return (this.#latest = new Promise<Message>((resolve, reject) => {
       this.#send({
         line,
+        written,
         resolve: reply => {
           this.#pending -= cost;
           resolve(reply);
